@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Cooperative spectrum sensing for GNU Radio."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# ONNX Runtime reports to its makers unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+# Where each block lives. They load on first use, so that the command line starts quickly and
+# training needs no scheduler.
+_BLOCKS = {
+    "score_sink": ".blocks.score_sink",
+}
+__all__ = list(_BLOCKS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _BLOCKS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        return getattr(import_module(_BLOCKS[name], __name__), name)
+    except ImportError as error:
+        if "referenced unknown base type" not in str(error):
+            raise
+        raise ImportError(
+            "gr-flcss was built with another pybind11 or compiler than this GNU Radio; rebuild it "
+            "with the ones from GNU Radio's own distribution (see docs/troubleshooting.md)."
+        ) from error
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_BLOCKS])

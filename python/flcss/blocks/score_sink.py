@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The end of a score stream: timed batches for Python."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from .._blocks import apply_tag
+from .._kernels import StreamClock
+from ..scores import Scores
+from .runner import guarded
+
+REASON = pmt.intern("reason")
+
+
+class score_sink(gr.sync_block):
+    """Calls `callback` with what has arrived, as Scores, starting a new batch at every tag."""
+
+    def __init__(self, callback: Callable[[Scores], object]) -> None:
+        super().__init__("score_sink", [np.float32], None)
+        self._callback = callback
+        self._clock = StreamClock()
+        self._reason = "not finite"
+
+    @guarded
+    def work(self, input_items: Any, output_items: Any) -> int:
+        scores, first = input_items[0], self.nitems_read(0)
+        done = 0
+        for tag in sorted(self.get_tags_in_window(0, 0, len(scores)), key=lambda tag: tag.offset):
+            self._deliver(scores[done : tag.offset - first], first + done)
+            done = tag.offset - first
+            apply_tag(self._clock, tag)
+            if pmt.eq(tag.key, REASON):
+                self._reason = str(tag.value)
+        self._deliver(scores[done:], first + done)
+        return len(scores)
+
+    def _deliver(self, scores: Any, first: int) -> None:
+        if not len(scores):
+            return
+        clock = self._clock
+        self._callback(
+            Scores(
+                score=scores.copy(),
+                sample=clock.first_sample_at(first) + clock.window * np.arange(len(scores)),
+                time=clock.nanoseconds(first, len(scores)) if clock.rate else None,
+                # The rate is itself a quotient; 15 digits undo the rounding of the two divisions.
+                duration=float(f"{1 / clock.rate:.15g}") if clock.rate else None,
+                frequency=clock.frequency,
+                reason=None if np.isfinite(scores).all() else self._reason,
+            )
+        )

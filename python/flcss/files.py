@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writing results without losing any."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def refuse_existing(path: PathLike, overwrite: bool) -> None:
+    """Checks, before any work is done, that a file can be written at `path`."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists already; choose another name or pass --overwrite.")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist; create it first.")
+
+
+@contextmanager
+def atomic_path(path: PathLike, overwrite: bool) -> Iterator[Path]:
+    """A temporary file of the same name, which becomes `path` only once it is whole."""
+    path = Path(path)
+    refuse_existing(path, overwrite)
+    with TemporaryDirectory(dir=path.parent, prefix=".flcss-") as folder:
+        temporary = Path(folder, path.name)
+        yield temporary
+        with temporary.open("rb") as written:
+            os.fsync(written.fileno())
+        refuse_existing(path, overwrite)
+        temporary.replace(path)

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is known of the radio behind some samples."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Receiver:
+    """A receiver and its settings. What is not known is None."""
+
+    channels: int
+    rate: float | None = None  # samples a second
+    frequency: float | None = None  # Hz, at the start
+    device: str | None = None  # tells one radio from another: its kind and serial number
+    antenna: str | None = None
+    gain: float | None = None  # dB
+    bandwidth: float | None = None  # Hz, of the analogue filter
