@@ -13,6 +13,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # Where each block lives. They load on first use, so that the command line starts quickly and
 # training needs no scheduler.
 _BLOCKS = {
+    "classical_detector": "._blocks",
+    "log_scale": "._blocks",
     "score_sink": ".blocks.score_sink",
 }
 __all__ = list(_BLOCKS)

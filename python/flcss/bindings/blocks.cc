@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "bindings.h"
 
+void bind_baselines(py::module_&);
 void bind_tags(py::module_&);
 
 PYBIND11_MODULE(_blocks, module)
@@ -8,5 +9,6 @@ PYBIND11_MODULE(_blocks, module)
     py::module_::import("gnuradio.gr"); // for the base classes
     py::module_::import("gnuradio.flcss._kernels");
     raise_input_errors();
+    bind_baselines(module);
     bind_tags(module);
 }

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "bindings.h"
 
+void bind_baselines(py::module_&);
+void bind_gaussian_noise(py::module_&);
 void bind_stream_clock(py::module_&);
 
 PYBIND11_MODULE(_kernels, module)
 {
     raise_input_errors();
+    bind_baselines(module);
+    bind_gaussian_noise(module);
     bind_stream_clock(module);
 }
