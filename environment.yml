@@ -11,6 +11,7 @@ dependencies:
   - gnuradio-soapy=3.10.11
   - gnuradio-uhd=3.10.11
   - uhd=4.7
+  - soapysdr=0.8
   - gxx_linux-64=13
   - cmake=4.2
   - ninja=1.13

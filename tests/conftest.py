@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 from gnuradio.flcss.cli import main
+from software_radio.fixture import software_radio  # noqa: F401
 
 
 class Outcome(NamedTuple):
