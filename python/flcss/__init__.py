@@ -15,6 +15,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 _BLOCKS = {
     "classical_detector": "._blocks",
     "log_scale": "._blocks",
+    "recording_source": ".blocks.recording_source",
     "score_sink": ".blocks.score_sink",
 }
 __all__ = list(_BLOCKS)

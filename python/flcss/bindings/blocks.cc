@@ -2,6 +2,7 @@
 #include "bindings.h"
 
 void bind_baselines(py::module_&);
+void bind_iq_source(py::module_&);
 void bind_tags(py::module_&);
 
 PYBIND11_MODULE(_blocks, module)
@@ -10,5 +11,6 @@ PYBIND11_MODULE(_blocks, module)
     py::module_::import("gnuradio.flcss._kernels");
     raise_input_errors();
     bind_baselines(module);
+    bind_iq_source(module);
     bind_tags(module);
 }

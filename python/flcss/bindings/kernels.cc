@@ -3,6 +3,7 @@
 
 void bind_baselines(py::module_&);
 void bind_gaussian_noise(py::module_&);
+void bind_iq_reader(py::module_&);
 void bind_stream_clock(py::module_&);
 
 PYBIND11_MODULE(_kernels, module)
@@ -10,5 +11,6 @@ PYBIND11_MODULE(_kernels, module)
     raise_input_errors();
     bind_baselines(module);
     bind_gaussian_noise(module);
+    bind_iq_reader(module);
     bind_stream_clock(module);
 }
