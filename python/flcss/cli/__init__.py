@@ -11,7 +11,9 @@ from .. import __version__
 from ..errors import InputError
 
 # In the order of use. The summaries stand here so that --help imports no command.
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "reproduce": "Run a paper's experiments.",
+}
 
 # The extra that brings each optional library.
 EXTRAS = {"torch": "train", "onnx": "train", "sklearn": "train"}

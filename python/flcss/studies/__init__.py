@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The experiments of `flcss reproduce`.
+
+A study is the module of its name, with settings `FULL` and `QUICK` (instances of one dataclass) and
+a function `run(study, settings)`.
+"""
+
+STUDIES = {
+    "fl-css": "Every experiment of the FL-CSS paper, beside our methods.",
+    "ds2ma": "The default detector against DS2MA on an oversampled signal.",
+}
