@@ -12,6 +12,7 @@ from ..errors import InputError
 
 # In the order of use. The summaries stand here so that --help imports no command.
 COMMANDS: dict[str, str] = {
+    "record": "Record a radio, or convert a recording, to SigMF.",
     "reproduce": "Run a paper's experiments.",
 }
 

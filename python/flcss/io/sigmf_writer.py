@@ -5,7 +5,6 @@ import errno
 import json
 import os
 import time as host
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -34,10 +33,30 @@ def meta_path(path: PathLike) -> Path:
     )
 
 
+def global_fields(receiver: Receiver, datatype: str) -> dict[str, Any]:
+    return _known(
+        {
+            "core:datatype": datatype,
+            "core:num_channels": receiver.channels,
+            "core:sample_rate": receiver.rate,
+            "core:version": __specification__,
+            "core:hw": receiver.device,
+            "core:extensions": [EXTENSION],
+            **{f"flcss:{key}": getattr(receiver, key) for key in SETTINGS},
+        }
+    )
+
+
 def save_metadata(path: Path, metadata: dict[str, Any]) -> None:
+    """Writes a capture or an annotation a line. They may come from an iterator."""
     with atomic_path(path, overwrite=True) as temporary, temporary.open("w") as file:
-        json.dump(metadata, file, indent=1)
-        file.write("\n")
+        file.write('{\n"global": ' + json.dumps(metadata["global"], indent=2))
+        for part in ("captures", "annotations"):
+            file.write(f',\n"{part}": [')
+            for index, item in enumerate(metadata[part]):
+                file.write(f"{',' if index else ''}\n  {json.dumps(item)}")
+            file.write("\n]")
+        file.write("\n}\n")
 
 
 class SigmfWriter:
@@ -63,18 +82,8 @@ class SigmfWriter:
         self._receiver, self._overwrite, self._label_all = receiver, overwrite, label_all
         self._component = DATATYPES[datatype]
         self._frame = 2 * self._component.itemsize * receiver.channels
-        self._fields = _known(
-            {
-                "core:datatype": f"{datatype}_le",
-                "core:num_channels": receiver.channels,
-                "core:sample_rate": receiver.rate,
-                "core:version": __specification__,
-                "core:recorder": f"gr-flcss {__version__}",
-                "core:description": description,
-                "core:hw": receiver.device,
-                "core:extensions": [EXTENSION],
-                **{f"flcss:{key}": getattr(receiver, key) for key in SETTINGS},
-            }
+        self._fields = global_fields(receiver, f"{datatype}_le") | _known(
+            {"core:recorder": f"gr-flcss {__version__}", "core:description": description}
         )
         self._captures: dict[int, dict[str, Any]] = {}
         self._labels: list[tuple[int, int, bool]] = []
@@ -85,7 +94,7 @@ class SigmfWriter:
 
     @property
     def captures(self) -> int:
-        return sum(start < self.length for start in self._captures)
+        return len(self._captures) - (self.length in self._captures)
 
     def capture(self, time: int | None = None, frequency: float | None = None) -> None:
         """Starts a capture at the next sample, at `time` in ns, on the same frequency or not."""
@@ -169,9 +178,8 @@ class SigmfWriter:
     def _create(self) -> None:
         if self._overwrite:
             # Unlinked, not emptied: the old one may be a link to another recording, or being read.
-            for path in (self.path, self.data_path):
-                with suppress(FileNotFoundError):
-                    path.unlink()
+            self.path.unlink(missing_ok=True)
+            self.data_path.unlink(missing_ok=True)
         self._file = self.data_path.open("xb", buffering=0)
 
     def _save(self) -> None:

@@ -61,6 +61,7 @@ class Dataset:
     segments: list[Segment] = field(default_factory=lambda: [Segment(0)])
     annotations: list[Annotation] = field(default_factory=list)
     metadata: dict[str, Any] | None = None  # SigMF's
+    metadata_path: Path | None = None
 
     @property
     def name(self) -> str:

@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,6 +88,13 @@ class Recording:
         ]
         breaks = [self.start + capture.start for capture in self.captures]
         return spans(annotations, breaks, self.start + self.length)
+
+    def refuse_as_output(self, *outputs: Path) -> None:
+        """Guards the recording's own files, which not even --overwrite may replace."""
+        own = [path for d in self.datasets for path in (d.stored.path, d.metadata_path) if path]
+        for output in outputs:
+            if output.parent.resolve() / output.name in [path.resolve() for path in own]:
+                raise InputError(f"{output} is being read; give the output another name.")
 
     def block(self) -> Any:
         """A new source block, with one output a channel."""

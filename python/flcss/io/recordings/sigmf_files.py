@@ -120,7 +120,17 @@ def _pair(store: Store, meta: str) -> Dataset:
     receiver = Receiver(channels, fields.get("core:sample_rate"), **settings)
     inside = [segment for segment in segments.values() if segment.start < length] or [Segment(0)]
     return Dataset(
-        stored, "SigMF", component, receiver, length, extents, defect, inside, annotations, metadata
+        stored,
+        "SigMF",
+        component,
+        receiver,
+        length,
+        extents,
+        defect,
+        inside,
+        annotations,
+        metadata,
+        Path(meta),
     )
 
 
