@@ -34,6 +34,7 @@ def test_a_burst_and_its_decisions_are_drawn_where_they_are(tmp_path):
 
     picture = plot.figure().axes[1]
     level, (start, stop, low, high) = picture.images[0].get_array(), picture.images[0].get_extent()
+    assert picture.get_ylim() == (low, high)
     rows, columns = np.nonzero(level > -3)
     times = start + (stop - start) * columns / level.shape[1]
     assert (times.min(), times.max()) == pytest.approx((0.6, 0.7), abs=0.002)

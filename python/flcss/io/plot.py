@@ -17,6 +17,7 @@ from .source import Port, Source
 FORMATS = (".png", ".pdf", ".svg", ".jpg")
 COLUMNS = 2048  # at most; a long stream fills between half of them and all
 SPECTRA = 16  # transformed for each column, evenly spread; the rest are skipped
+LOWEST, HIGHEST = -4, 10  # of the scores drawn; a strong signal would flatten the rest
 COLOURS = {State.BUSY: "#e8590c", State.UNKNOWN: "#9c36b5", State.IDLE: "#d3e5d8"}
 
 
@@ -93,7 +94,8 @@ class Plot:
         assert scores.sample is not None
         states = decide(scores.score, self._pfa)
         busy, unknown = states == State.BUSY, states == State.UNKNOWN
-        rows = np.stack([scores.sample, busy, unknown, np.where(unknown, 0, scores.score)], axis=1)
+        score = np.where(unknown, 0, scores.score.clip(LOWEST, HIGHEST))
+        rows = np.stack([scores.sample, busy, unknown, score], axis=1)
         self._decisions.add(self._windows + np.arange(len(scores)), rows)
         self._windows += len(scores)
         if len(self._frequencies) < 2:
@@ -125,19 +127,19 @@ class Plot:
         strip.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
         strip.set_title(f"{self._windows} windows of {self._window} samples", loc="left")
 
-        self._draw_spectra(picture, edges[0])
         for state, share in ((State.BUSY, busy), (State.UNKNOWN, unknown)):
-            look = {"color": COLOURS[state], "alpha": 0.3, "linewidth": 0}
+            look = {"color": COLOURS[state], "alpha": 0.22, "linewidth": 0}
             where = picture.get_xaxis_transform()
             picture.stairs(1.0 * (share >= 0.5), edges, fill=True, transform=where, **look)
+        self._draw_spectra(picture, edges[0])
 
         known = np.where(unknown < 1, 1 - unknown, np.nan)
         trace.stairs(score / known, edges, baseline=None, color="#343a40", linewidth=0.7)
         label = f"threshold for a false-alarm rate of {self._pfa:g}"
         trace.axhline(threshold(self._pfa), color=COLOURS[State.BUSY], linewidth=1, label=label)
         trace.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0)
-        trace.set_yscale("symlog", linthresh=10)
-        trace.yaxis.set_major_formatter("{x:g}")
+        trace.set_ylim(LOWEST - 0.5, HIGHEST + 0.5)
+        trace.set_yticks([0, HIGHEST / 2, HIGHEST], ["0", f"{HIGHEST / 2:g}", f"≥{HIGHEST}"])
         trace.set_ylabel("Score" if self._decisions.width == 1 else "Mean score")
         trace.set_xlabel("Time, without gaps (s)" if self._rate else "Sample")
         trace.set_xlim(edges[0], edges[-1])
@@ -165,6 +167,6 @@ class Plot:
             aspect="auto",
             extent=(start, stop, bottom, bottom + width),
         )
-        axes.set_ylabel(label)
+        axes.set(ylabel=label, ylim=(bottom, bottom + width))
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.figure.colorbar(image, ax=axes, pad=0.01, aspect=40, label="First channel (dBFS)")
