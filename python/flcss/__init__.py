@@ -17,6 +17,7 @@ _BLOCKS = {
     "log_scale": "._blocks",
     "recording_source": ".blocks.recording_source",
     "score_sink": ".blocks.score_sink",
+    "trust_fusion": "._blocks",
 }
 __all__ = list(_BLOCKS)
 

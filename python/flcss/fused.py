@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a fusion centre gives out."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,3 +27,10 @@ class Fused:
 
     def __len__(self) -> int:
         return len(self.score)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """One batch from several of the same nodes."""
+        names = [field.name for field in fields(cls) if field.name != "nodes"]
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return cls(**arrays, nodes=parts[0].nodes)

@@ -4,6 +4,7 @@
 void bind_baselines(py::module_&);
 void bind_iq_source(py::module_&);
 void bind_tags(py::module_&);
+void bind_trust_fusion(py::module_&);
 
 PYBIND11_MODULE(_blocks, module)
 {
@@ -13,4 +14,5 @@ PYBIND11_MODULE(_blocks, module)
     bind_baselines(module);
     bind_iq_source(module);
     bind_tags(module);
+    bind_trust_fusion(module);
 }

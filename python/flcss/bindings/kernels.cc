@@ -5,6 +5,7 @@ void bind_baselines(py::module_&);
 void bind_gaussian_noise(py::module_&);
 void bind_iq_reader(py::module_&);
 void bind_stream_clock(py::module_&);
+void bind_fusion(py::module_&);
 
 PYBIND11_MODULE(_kernels, module)
 {
@@ -13,4 +14,5 @@ PYBIND11_MODULE(_kernels, module)
     bind_gaussian_noise(module);
     bind_iq_reader(module);
     bind_stream_clock(module);
+    bind_fusion(module);
 }
