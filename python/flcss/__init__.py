@@ -14,6 +14,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # training needs no scheduler.
 _BLOCKS = {
     "classical_detector": "._blocks",
+    "decision_sink": ".blocks.decision_sink",
     "log_scale": "._blocks",
     "recording_source": ".blocks.recording_source",
     "score_sink": ".blocks.score_sink",
