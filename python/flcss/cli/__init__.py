@@ -13,6 +13,7 @@ from ..errors import InputError
 # In the order of use. The summaries stand here so that --help imports no command.
 COMMANDS: dict[str, str] = {
     "record": "Record a radio, or convert a recording, to SigMF.",
+    "simulate": "Write labelled recordings of simulated nodes.",
     "reproduce": "Run a paper's experiments.",
 }
 

@@ -3,6 +3,8 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -40,20 +42,25 @@ class Faults:
         """The same receiver before it drifted or lost an antenna."""
         return replace(self, level_db=0.0, drift_db=0.0, dead=())
 
+    def __or__(self, other: "Faults") -> "Faults":
+        """Both sets of faults. Where both set a field, the second wins."""
+        changed = {name: x for name, x in vars(other).items() if x != getattr(Faults, name)}
+        return replace(self, **changed)
 
-_LASTING: dict[str, dict] = {
-    "dc": {"dc_db": 20.0},
-    "gains": {"gain_spread_db": 3.0},
-    "correlation": {"noise_correlation": 0.3},
-    "roll-off": {"roll_off_db": 10.0},
-    "spurs": {"spur_db": -10.0},
-    "8-bit": {"clip_db": 30.0},
-    "impulses": {"impulse_rate": 1e-4},
+
+_LASTING = {
+    "dc": Faults(dc_db=20.0),
+    "gains": Faults(gain_spread_db=3.0),
+    "correlation": Faults(noise_correlation=0.3),
+    "roll-off": Faults(roll_off_db=10.0),
+    "spurs": Faults(spur_db=-10.0),
+    "8-bit": Faults(clip_db=30.0),
+    "impulses": Faults(impulse_rate=1e-4),
 }
 FAULTS = {
     "none": Faults(),
-    **{name: Faults(**fields) for name, fields in _LASTING.items()},
-    "all": Faults(**{key: value for fields in _LASTING.values() for key, value in fields.items()}),
+    **_LASTING,
+    "all": reduce(or_, _LASTING.values()),
     "independent-impulses": Faults(impulse_rate=1e-4, common_impulses=False),
     "uncertain-level": Faults(level_spread_db=1.0),
     "level-up": Faults(level_db=1.0),
