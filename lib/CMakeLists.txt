@@ -10,7 +10,8 @@ target_link_libraries(
     gnuradio-flcss
     PUBLIC gnuradio::gnuradio-runtime
     PRIVATE gnuradio::gnuradio-fft PkgConfig::fftw hwy::hwy Eigen3::Eigen)
-target_compile_options(gnuradio-flcss PRIVATE -O3 -fno-math-errno)
+target_compile_options(gnuradio-flcss PRIVATE -O3 -fno-math-errno
+                       $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>) # inline complex products
 
 if(SKBUILD)
     install(TARGETS gnuradio-flcss DESTINATION ${library_dir})

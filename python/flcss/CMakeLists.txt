@@ -20,7 +20,6 @@ foreach(module kernels blocks)
     set_target_properties(_${module} PROPERTIES PREFIX "" INSTALL_RPATH "$ORIGIN/${from_package}")
     install(TARGETS _${module} DESTINATION ${package_dir})
 endforeach()
-target_link_libraries(_kernels PRIVATE hwy::hwy)
 
 install(
     DIRECTORY ./

@@ -17,6 +17,10 @@ _BLOCKS = {
     "decision_sink": ".blocks.decision_sink",
     "log_scale": "._blocks",
     "recording_source": ".blocks.recording_source",
+    "covariance": "._blocks",
+    "onnx_inference": ".blocks.onnx_inference",
+    "score_map": ".blocks.score_map",
+    "sensing_node": ".blocks.sensing_node",
     "score_sink": ".blocks.score_sink",
     "trust_fusion": "._blocks",
 }

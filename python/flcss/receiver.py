@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What is known of the radio behind some samples."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -15,3 +16,10 @@ class Receiver:
     antenna: str | None = None
     gain: float | None = None  # dB
     bandwidth: float | None = None  # Hz, of the analogue filter
+
+    def differs(self, setting: str, value: float | str | None) -> bool:
+        """Whether a setting is known to be another than `value`, beyond a radio's rounding."""
+        own = getattr(self, setting)
+        if isinstance(own, int | float) and isinstance(value, int | float):
+            return not math.isclose(own, value, rel_tol=1e-4)
+        return None not in (own, value) and own != value

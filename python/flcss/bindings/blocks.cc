@@ -3,6 +3,8 @@
 
 void bind_baselines(py::module_&);
 void bind_iq_source(py::module_&);
+void bind_covariance(py::module_&);
+void bind_lifetime(py::module_&);
 void bind_tags(py::module_&);
 void bind_trust_fusion(py::module_&);
 
@@ -13,6 +15,8 @@ PYBIND11_MODULE(_blocks, module)
     raise_input_errors();
     bind_baselines(module);
     bind_iq_source(module);
+    bind_covariance(module);
+    bind_lifetime(module);
     bind_tags(module);
     bind_trust_fusion(module);
 }

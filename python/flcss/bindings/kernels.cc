@@ -4,6 +4,8 @@
 void bind_baselines(py::module_&);
 void bind_gaussian_noise(py::module_&);
 void bind_iq_reader(py::module_&);
+void bind_coherence(py::module_&);
+void bind_covariance(py::module_&);
 void bind_stream_clock(py::module_&);
 void bind_fusion(py::module_&);
 
@@ -13,6 +15,8 @@ PYBIND11_MODULE(_kernels, module)
     bind_baselines(module);
     bind_gaussian_noise(module);
     bind_iq_reader(module);
+    bind_coherence(module);
+    bind_covariance(module);
     bind_stream_clock(module);
     bind_fusion(module);
 }

@@ -19,6 +19,14 @@ Block = TypeVar("Block")
 _runs: list[list[Exception]] = []  # for each run() in progress, the errors that its blocks raised
 
 
+def report(error: Exception) -> None:
+    """Hands the error that stops a block to run(), or else to GNU Radio's log."""
+    if _runs:
+        _runs[-1].append(error)
+    else:
+        gr.logger("flcss").error(f"A block stopped: {error}")
+
+
 def guarded(work: Callable[[Block, Any, Any], int]) -> Callable[[Block, Any, Any], int]:
     """Makes an error in a Python block's work function end the flowgraph.
 
@@ -30,10 +38,7 @@ def guarded(work: Callable[[Block, Any, Any], int]) -> Callable[[Block, Any, Any
         try:
             return work(block, input_items, output_items)
         except Exception as error:
-            if _runs:
-                _runs[-1].append(error)
-            else:
-                gr.logger(type(block).__name__).error(f"stopped: {error}")
+            report(error)
             return WORK_DONE
 
     return guarded_work

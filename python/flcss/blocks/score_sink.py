@@ -11,12 +11,12 @@ from gnuradio import gr
 from .._blocks import apply_tag
 from .._kernels import StreamClock
 from ..scores import Scores
+from .lifetime import KeptAlive
 from .runner import guarded
+from .stretches import REASON, stretches
 
-REASON = pmt.intern("reason")
 
-
-class score_sink(gr.sync_block):
+class score_sink(KeptAlive, gr.sync_block):
     """Calls `callback` with what has arrived, as Scores, starting a new batch at every tag."""
 
     def __init__(self, callback: Callable[[Scores], object]) -> None:
@@ -28,19 +28,15 @@ class score_sink(gr.sync_block):
     @guarded
     def work(self, input_items: Any, output_items: Any) -> int:
         scores, first = input_items[0], self.nitems_read(0)
-        done = 0
-        for tag in sorted(self.get_tags_in_window(0, 0, len(scores)), key=lambda tag: tag.offset):
-            self._deliver(scores[done : tag.offset - first], first + done)
-            done = tag.offset - first
-            apply_tag(self._clock, tag)
-            if pmt.eq(tag.key, REASON):
-                self._reason = str(tag.value)
-        self._deliver(scores[done:], first + done)
+        for tags, items in stretches(self, len(scores)):
+            for tag in tags:
+                apply_tag(self._clock, tag)
+                if pmt.eq(tag.key, REASON):
+                    self._reason = str(tag.value)
+            self._deliver(scores[items], first + items.start)
         return len(scores)
 
     def _deliver(self, scores: Any, first: int) -> None:
-        if not len(scores):
-            return
         clock = self._clock
         self._callback(
             Scores(

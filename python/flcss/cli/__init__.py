@@ -12,6 +12,8 @@ from ..errors import InputError
 
 # In the order of use. The summaries stand here so that --help imports no command.
 COMMANDS: dict[str, str] = {
+    "calibrate": "Learn a receiver's noise.",
+    "sense": "Decide whether a channel is in use, window by window.",
     "record": "Record a radio, or convert a recording, to SigMF.",
     "simulate": "Write labelled recordings of simulated nodes.",
     "reproduce": "Run a paper's experiments.",

@@ -11,7 +11,7 @@ from . import options
 from .terminal import print_table, progress
 
 
-@click.command(epilog="\b\n" + "\n".join(f"{name:12}{text}" for name, text in STUDIES.items()))
+@click.command(epilog="\b\n" + "\n".join(f"{name:15}{text}" for name, text in STUDIES.items()))
 @click.argument("name", type=click.Choice(list(STUDIES)), metavar="STUDY")
 @click.option("--quick", is_flag=True, help="A small run that shows the method, not the result.")
 @options.seed

@@ -6,6 +6,7 @@ a function `run(study, settings)`.
 """
 
 STUDIES = {
+    "default-model": "Train the default detector anew.",
     "fl-css": "Every experiment of the FL-CSS paper, beside our methods.",
     "ds2ma": "The default detector against DS2MA on an oversampled signal.",
 }

@@ -2,14 +2,14 @@
 """Readers and captures as a GNU Radio block."""
 
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 import pmt
 from gnuradio import gr
 
 from ..._blocks import iq_source
 from ..._kernels import IqReader
-from ...blocks.runner import guarded
+from ...blocks.runner import report
 from ...errors import InputError
 from .recording import Capture
 
@@ -23,12 +23,7 @@ def source_block(
 ) -> Any:
     tags = [_tag(0, "first_sample", pmt.from_uint64(start))] if start else []
     tags += [_tag(c.start, key, value) for c in captures for key, value in _describe(c, rate)]
-    return iq_source(readers, start, count, tags, lambda message: _fail(None, message, None))
-
-
-@guarded
-def _fail(_block: None, message: str, _outputs: None) -> NoReturn:
-    raise InputError(message)
+    return iq_source(readers, start, count, tags, lambda message: report(InputError(message)))
 
 
 def _describe(capture: Capture, rate: float | None) -> Iterator[tuple[str, Any]]:

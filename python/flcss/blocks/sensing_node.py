@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One receiver's whole chain: samples in, calibrated scores out."""
+
+import math
+from typing import Any
+
+import numpy as np
+from gnuradio import gr
+from numpy.typing import NDArray
+
+from .._blocks import apply_tag, covariance
+from .._kernels import StreamClock
+from ..detection import Calibration, Detector, Model, Verdicts, Windows, load_model
+from ..detection.network import CPU
+from ..errors import InputError
+from ..files import PathLike
+from ..receiver import Receiver
+from .inference import InferenceBlock
+
+ModelChoice = Model | PathLike | None
+
+
+class sensing_node(gr.hier_block2):
+    """A complex stream for each calibrated channel in, and one score a window out.
+
+    A score is standard normal while the channel is idle, and NaN where that cannot be known.
+    `channels` and `rate` are checked against the calibration if given. Windows that start within
+    `settling` seconds of a retune are unknown.
+    """
+
+    def __init__(
+        self,
+        calibration: Calibration | PathLike,
+        model: ModelChoice = None,
+        channels: int | None = None,
+        rate: float | None = None,
+        settling: float = 0.0,
+        provider: str = CPU,
+    ) -> None:
+        calibration = Calibration.load(calibration)
+        channels = channels or calibration.channels
+        calibration.check_receiver(Receiver(channels, rate or None))
+        self._scorer = _Scorer(Detector(calibration, load_model(model, provider)), provider)
+        self.set_model, self.try_model = self._scorer.set_model, self._scorer.try_model
+        super().__init__(
+            "sensing_node",
+            gr.io_signature(channels, channels, gr.sizeof_gr_complex),
+            gr.io_signature(1, 1, gr.sizeof_float),
+        )
+        statistics = covariance(
+            channels,
+            calibration.window,
+            bands=self.detector.bands,
+            rate=rate or calibration.receiver.rate or 0,
+            settling=settling,
+        )
+        for channel in range(channels):
+            self.connect((self, channel), (statistics, channel))
+        self.connect(statistics, self._scorer, self)
+        self.connect((statistics, 1), (self._scorer, 1))
+        self.message_port_register_hier_in("model")
+        self.msg_connect(self, "model", self._scorer, "model")
+
+    @property
+    def detector(self) -> Detector:
+        return self._scorer.detector
+
+
+class _Scorer(InferenceBlock):
+    """Features, model and score map in one block, so that all three change in the same window."""
+
+    def __init__(self, detector: Detector, provider: str) -> None:
+        self.detector, self._provider = detector, provider
+        channels = detector.calibration.channels
+        self._shape = detector.bands, channels, channels
+        inputs = [(np.complex64, (math.prod(self._shape),)), (np.complex64, (channels,))]
+        super().__init__("sensing_node", inputs, 1)
+        self._clock = StreamClock()
+        self._wrong_rate = False
+        self._faults_told: set[str] = set()
+
+    def set_model(self, model: ModelChoice) -> None:
+        detector = Detector(self.detector.calibration, load_model(model, self._provider))
+        if detector.bands not in (1, self._shape[0]):
+            raise InputError(f"{detector.model.name} needs sub-bands; restart the node with it.")
+        self.detector = detector
+
+    def on_tags(self, tags: list[Any]) -> None:
+        clock, frequency = self._clock, self._clock.frequency
+        for tag in tags:
+            apply_tag(clock, tag)
+        if clock.frequency != frequency:
+            self.detector.forget()
+        if tags and clock.rate:
+            receiver = self.detector.calibration.receiver
+            self._wrong_rate = receiver.differs("rate", clock.rate * clock.window)
+
+    def infer(self, covariances: NDArray[Any], means: NDArray[Any], /) -> Verdicts:
+        if self._wrong_rate:
+            reason = np.full(len(means), "rate differs from calibration", object)
+            return Verdicts(np.full(len(means), np.nan, np.float32), reason)
+        detector = self.detector
+        window = detector.calibration.window
+        verdicts = detector(Windows(covariances.reshape(-1, *self._shape), means, window))
+        if verdicts.reason is not None:
+            # A strong signal is busy despite a dead antenna, so no tag would tell of it.
+            hidden = set(verdicts.reason[np.isfinite(verdicts.score)].tolist()) - {None}
+            for fault in hidden - self._faults_told:
+                gr.logger(self.name()).warn(f"{fault}: only a strong signal can be decided.")
+            self._faults_told |= hidden
+        return verdicts

@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""flcss calibrate"""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import InputError
+from ..files import refuse_existing
+from . import options
+from .source_options import OpenSource, source_options
+
+if TYPE_CHECKING:
+    from ..detection import Windows
+    from ..io.source import Source
+
+REFERENCES = click.Choice(["terminated", "empty-channel"])
+RADIO_WINDOWS = 2000  # unless --count or --pfa asks for more
+MOST_WINDOWS = 1_000_000
+
+
+@click.command()
+@source_options
+@click.option("--output", type=Path, required=True, metavar="FILE", help="The calibration.")
+@options.window
+@options.model
+@click.option(
+    "--bands",
+    type=click.Choice([1, 2, 4, 8, 16, 32]),
+    help="Sub-bands, which find narrow signals.  [default: up to 32 for five channels or fewer]",
+)
+@click.option("--quietest", is_flag=True, help="Take the stretches between a signal's bursts.")
+@click.option("--reference", type=REFERENCES, help="What a radio's inputs are connected to.")
+@options.pfa
+@options.overwrite
+def command(
+    open_source: OpenSource,
+    output: Path,
+    window: int,
+    model: str | None,
+    bands: int | None,
+    quietest: bool,
+    reference: str | None,
+    pfa: float,
+    overwrite: bool,
+) -> None:
+    """Learn a receiver's noise from SOURCE, which must hold no signal.
+
+    Use terminated inputs or a channel known to be empty, a quiet range of a recording (--start,
+    --count), or --quietest. The calibration serves any model, and false-alarm rates down to --pfa.
+    """
+    import numpy as np
+
+    from ..detection import Calibration, Detector, bursts, default_bands, load_model
+    from ..io.recordings import Recording
+
+    refuse_existing(output, overwrite)
+    chosen = load_model(model)
+    source = open_source()
+    if isinstance(source, Recording):
+        source.refuse_as_output(output)
+    if source.live and not (reference or quietest):
+        _ask_for_reference()
+    channels = source.receiver.channels
+    chosen.check(channels, window)
+
+    wanted = (source.length or 0) // window
+    if source.length is None:
+        wanted = max(RADIO_WINDOWS, math.ceil(100 / pfa)) if source.live else MOST_WINDOWS
+    captured, halves = _capture(source, window, bands or default_bands(channels, window), wanted)
+    whole = np.isfinite(captured.powers).all(axis=1)
+    # A few windows are lost to overflows; many would be another fault, which fit() names.
+    noise = captured[whole] if 2 * whole.sum() > len(whole) else captured
+    if quietest and len(noise):
+        noise = noise[bursts.quietest(noise)]
+    calibration = Calibration.fit(noise, chosen, source.receiver)
+    if not quietest:
+        # A burst as short as a window looks like an impulse, until it is seen to fill both halves.
+        bursts.refuse_bursts(halves[np.isfinite(halves.powers).all(axis=1)])
+    calibration.check_pfa(pfa)
+    Detector(calibration, chosen)  # finds out now whether the model can be calibrated
+    calibration.save(output, overwrite)
+    click.echo(
+        f"{output}: {len(noise)} of {len(captured)} windows of {channels} × {window} samples, with "
+        f"noise at {10 * np.log10(noise.powers.mean()):.1f} dBFS.\n"
+        f"It supports false-alarm rates down to {calibration.lowest_pfa:.2g}."
+    )
+
+
+def _ask_for_reference() -> None:
+    """Nothing in the samples tells a steady signal from noise, so the user must vouch for them."""
+    if not sys.stdin.isatty():
+        raise InputError(
+            "A signal that is on now would be learnt as noise; say what the radio hears, with "
+            "--reference terminated or --reference empty-channel."
+        )
+    click.prompt("A signal that is on now would read idle. The reference is", type=REFERENCES)
+
+
+def _capture(source: "Source", window: int, bands: int, wanted: int) -> tuple["Windows", "Windows"]:
+    """The source's first windows, and the same samples in windows of half the length."""
+    from gnuradio import gr
+
+    from ..blocks.runner import run
+    from ..blocks.window_sink import WindowSink
+    from ..detection.calibration import MOST_BYTES
+    from .terminal import progress
+
+    count = min(wanted, MOST_WINDOWS, MOST_BYTES // (8 * bands * source.receiver.channels**2))
+    top = gr.top_block()
+    ports = source.connect(top)
+    sink = WindowSink(top, ports, window, bands, count)
+    halves = WindowSink(top, ports, max(window // 2, 16), max(bands // 2, 1), count * 2)
+    with progress("Calibrating", count) as advance:
+        shown = 0
+
+        def tick() -> bool:
+            nonlocal shown
+            advance((now := sink.count) - shown)
+            shown = now
+            return sink.full
+
+        run(top, tick)
+    return sink.windows, halves.windows

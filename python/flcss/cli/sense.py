@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""flcss sense"""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import InputError
+from . import options
+from .source_options import OpenSource, source_options
+
+RADIO_SETTLING = 0.005  # s: UHD tags a retune before the synthesiser has locked
+
+
+@click.command()
+@source_options
+@click.option("--calibration", type=Path, metavar="FILE", help="From `flcss calibrate`.")
+@options.model
+@options.pfa
+@click.option("--output", type=Path, metavar="FILE", help="One record a window: .jsonl or .csv.")
+@click.option("--annotate", type=Path, metavar="REC", help="Busy intervals, as a SigMF recording.")
+@click.option("--plot", type=Path, metavar="FILE", help="The decisions over a spectrogram.")
+@click.option("--follow-model", is_flag=True, help="Take up --model again whenever it changes.")
+@click.option(
+    "--settling",
+    type=click.FloatRange(0, 60),
+    metavar="SECONDS",
+    help=f"Time after a retune that is unknown.  [default: {RADIO_SETTLING} for a radio]",
+)
+@options.overwrite
+def command(
+    open_source: OpenSource,
+    calibration: Path | None,
+    model: str | None,
+    pfa: float,
+    output: Path | None,
+    annotate: Path | None,
+    plot: Path | None,
+    follow_model: bool,
+    settling: float | None,
+    overwrite: bool,
+) -> None:
+    """Decide for each window of SOURCE whether the channel is idle, busy or unknown.
+
+    SOURCE is a recording (or one for each channel), - for standard input, usrp:ARGS or soapy:ARGS.
+    A radio takes the calibration's settings where none are given, and runs until Ctrl-C or --count.
+    """
+    from gnuradio import gr
+
+    from ..blocks.runner import run
+    from ..blocks.score_sink import score_sink
+    from ..blocks.sensing_node import sensing_node
+    from ..detection import Calibration
+    from ..io.decisions import DecisionWriter
+    from ..tally import Tally
+    from .terminal import progress
+
+    if calibration is None:
+        raise InputError(
+            "Sensing needs a calibration; run `flcss calibrate SOURCE --output FILE` on this "
+            "receiver's noise, and pass --calibration FILE."
+        )
+    if follow_model and not Path(model or "").is_file():
+        raise InputError("--follow-model watches a file; name an existing one with --model.")
+    noise = Calibration.load(calibration)
+    noise.check_pfa(pfa)
+    settings = asdict(noise.receiver)
+    del settings["device"], settings["bandwidth"]  # These follow from the address and the rate.
+    source = open_source(**settings)
+    noise.check_receiver(source.receiver)
+    if source.length is not None and source.length < noise.window:
+        raise InputError(f"{source.length} samples are less than one window of {noise.window}.")
+    if settling is None:
+        settling = RADIO_SETTLING if source.live else 0
+    changed = _watch(Path(model)) if follow_model and model else lambda: False
+    node = sensing_node(noise, model, settling=settling)
+
+    top, tally = gr.top_block(), Tally(noise.window, pfa)
+    ports = source.connect(top)
+    for channel, port in enumerate(ports):
+        top.connect(port, (node, channel))
+
+    with ExitStack() as stack:
+        writers: list[Any] = [tally]
+        if annotate:
+            from ..io.annotations import AnnotationWriter
+
+            annotations = AnnotationWriter(annotate, source, noise.window, pfa, overwrite)
+            writers.append(stack.enter_context(annotations))
+        if plot:
+            from ..io.plot import Plot
+
+            writers.append(stack.enter_context(Plot(plot, source, noise.window, pfa, overwrite)))
+            writers[-1].connect(top, ports[0])
+        if output:  # last, so that no refusal leaves an empty file
+            writers.append(stack.enter_context(DecisionWriter(output, pfa, overwrite)))
+        top.connect(node, score_sink(lambda scores: [each.write(scores) for each in writers]))
+
+        total = source.length and source.length // noise.window
+        with progress("Sensing", total, tally.status) as advance:
+            shown = 0
+
+            def tick() -> None:
+                nonlocal shown
+                advance((now := tally.windows) - shown)
+                shown = now
+                if changed() and node.try_model(model):
+                    click.echo(f"Took up the new {model}.", err=True)
+
+            run(top, tick)
+    click.echo(tally.summary())
+
+
+def _watch(path: Path) -> Callable[[], bool]:
+    """A function that tells whether the file has changed since it was last asked."""
+    seen = path.stat().st_mtime_ns
+
+    def changed() -> bool:
+        nonlocal seen
+        before, seen = seen, path.stat().st_mtime_ns if path.exists() else seen
+        return seen != before
+
+    return changed
