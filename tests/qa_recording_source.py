@@ -72,6 +72,17 @@ def test_a_file_that_shrinks_ends_the_run_with_a_message(tmp_path):
         drain([source])
 
 
+def test_a_file_sink_is_read_and_inline_headers_are_refused(tmp_path):
+    plain, headed = str(tmp_path / "plain.cfile"), str(tmp_path / "headed.cfile")
+    top, source = gr.top_block(), blocks.vector_source_c(SAMPLES[0])
+    for sink in (blocks.file_sink(8, plain), blocks.file_meta_sink(8, headed)):
+        top.connect(source, sink)
+    run(top)
+    np.testing.assert_array_equal(drain([flcss.recording_source(plain)])[0], SAMPLES[:1])
+    with pytest.raises(InputError, match="File Meta Sink"):
+        flcss.recording_source(headed, count=100)
+
+
 def test_a_pipe():
     data = encode(SAMPLES, "ci16").tobytes()
     samples, tags = drain(piped(data))

@@ -20,6 +20,12 @@ def raw(path: Path, datatype: str | None, channels: int) -> Dataset:
             f"The name of {path} does not tell its datatype; give --format {datatypes.USUAL} "
             "(GNU Radio's File Sink writes cf32, and rx_samples_to_file ci16)."
         )
+    with path.open("rb") as file:
+        if b"\x07rx_rate" in file.read(256):
+            raise InputError(
+                f"{path} has a File Meta Sink's headers among its samples; "
+                "record again with Detached on, or copy it through a File Meta Source."
+            )
     stored = Stored.file(path)
     length, defect = whole_samples(stored.size, component, channels)
     return Dataset(stored, "raw IQ", component, Receiver(channels), length, {0: 0}, defect)
