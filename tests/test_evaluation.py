@@ -17,6 +17,7 @@ def test_intervals_are_wilsons(hits, count):
 def test_roc_of_a_shifted_normal():
     rng = np.random.default_rng(0)
     pf, pd = roc(rng.normal(size=50_000), rng.normal(1, size=50_000))
+    pd = np.array([rate.value for rate in pd])
     np.testing.assert_allclose(pd[pf > 0.01], norm.sf(norm.isf(pf[pf > 0.01]) - 1), atol=0.015)
 
 
@@ -40,3 +41,10 @@ def test_the_bound_applies_only_to_its_own_scene():
     assert not bound.applies(Scene(transmitters=(Transmitter(0),), faults=FAULTS["spurs"]))
     for fields in ({"waveform": "bpsk"}, {"gain_correlation": 0.9}, {"samples_per_symbol": 2}):
         assert not bound.applies(Scene(transmitters=(Transmitter(0, **fields),)))
+
+
+def test_intervals_cover_the_truth_when_windows_share_a_fade():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(10), 200)
+    rates = [Rate.of(rng.random(2000) < rng.beta(7, 3, 10)[groups], groups) for _ in range(500)]
+    assert 0.92 < np.mean([rate.low < 0.7 < rate.high for rate in rates]) < 0.99

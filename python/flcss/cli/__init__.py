@@ -16,6 +16,7 @@ COMMANDS: dict[str, str] = {
     "sense": "Decide whether a channel is in use, window by window.",
     "record": "Record a radio, or convert a recording, to SigMF.",
     "simulate": "Write labelled recordings of simulated nodes.",
+    "evaluate": "Measure detectors side by side, in simulation or on a recording.",
     "reproduce": "Run a paper's experiments.",
 }
 

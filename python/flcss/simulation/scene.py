@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..detection import Windows, measure
 from ..errors import InputError
 from .faults import Faults, FrontEnd, RollOff
 from .signals import streams
@@ -76,10 +77,8 @@ class Simulator:
         samples, busy = zip(*self.batches(count), strict=True)
         return np.concatenate(samples), np.concatenate(busy)
 
-    def windows(self, count: int, bands: int = 1) -> tuple:
+    def windows(self, count: int, bands: int = 1) -> tuple[Windows, np.ndarray]:
         """As `draw`, but keeps only the statistics of each window."""
-        from ..detection import Windows, measure
-
         parts = [
             (measure(samples, self.scene.window, bands), busy)
             for samples, busy in self.batches(count)
