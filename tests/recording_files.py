@@ -26,6 +26,12 @@ def exact_samples(channels, length, seed=0):
     return (steps / 128).astype(np.float32).view(np.complex64)[..., 0]
 
 
+def noise(channels, length, seed=0):
+    """White noise at -20 dBFS."""
+    parts = np.random.default_rng(seed).normal(0, 0.1 / 2**0.5, (channels, length, 2))
+    return parts.view(complex)[..., 0]
+
+
 def encode(samples, datatype):
     """An array [samples, channels, 2] of this datatype."""
     name, _, order = datatype.partition("_")

@@ -11,13 +11,14 @@ from .._blocks import apply_tag
 from .._kernels import StreamClock
 from ..errors import InputError
 from ..io.sigmf_writer import SigmfWriter
+from .lifetime import KeptAlive
 from .runner import guarded
 
 GAP = pmt.intern("gap")
 BATCH = 1 << 16  # samples over all channels, few enough to be interleaved in the cache
 
 
-class sigmf_sink(gr.sync_block):
+class sigmf_sink(KeptAlive, gr.sync_block):
     """Writes its inputs, and starts a capture where the first one's tags tell of a break."""
 
     def __init__(self, writer: SigmfWriter, channels: int) -> None:

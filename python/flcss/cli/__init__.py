@@ -17,6 +17,7 @@ COMMANDS: dict[str, str] = {
     "record": "Record a radio, or convert a recording, to SigMF.",
     "simulate": "Write labelled recordings of simulated nodes.",
     "evaluate": "Measure detectors side by side, in simulation or on a recording.",
+    "info": "Describe a recording, model or calibration, or check the installation.",
     "reproduce": "Run a paper's experiments.",
 }
 

@@ -79,7 +79,8 @@ def recording_options(command: Any) -> Any:
 def source_options(command: Callable[..., Any]) -> Any:
     """Adds SOURCE... and its options, and passes the command `open_source` in their place.
 
-    The keywords of `open_source` are a radio's settings where the user gave none.
+    The keywords of `open_source` are a radio's settings where the user gave none. Of them, a
+    recording takes only the rate, and only if it has none.
     """
 
     @functools.wraps(command)
@@ -109,7 +110,7 @@ def _open(names: tuple[str, ...], given: dict[str, Any], **defaults: Any) -> Sou
     if names == ("-",):
         from ..io.recordings.pipe import Pipe
 
-        return Pipe(**given)
+        return Pipe(**({"rate": defaults.get("rate")} | given))
     from ..io.recordings import open_recording
 
-    return open_recording(names, **given)
+    return open_recording(names, default_rate=defaults.get("rate"), **given)

@@ -24,12 +24,13 @@ def open_recording(
     datatype: str | None = None,
     start: int = 0,
     count: int | None = None,
+    default_rate: float | None = None,
 ) -> Recording:
     """Opens one file, or several that hold the channels of one recording.
 
     `rate`, `frequency` and `datatype` fill in what the files do not say, and may not contradict
     them. `channels` is how many there are, or a tuple of those to read. Only the `count` samples
-    from `start` are read.
+    from `start` are read. `default_rate` holds where nothing else gives a rate.
     """
     names = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not names:
@@ -40,6 +41,8 @@ def open_recording(
     datasets = [each for name in names for each in _datasets(Path(name), datatype, interleaved)]
     for dataset in datasets:
         dataset.check_datatype(datatype)
+    if rate is None and datasets[0].receiver.rate is None:
+        rate = default_rate
     return Recording(datasets, rate, frequency, channels, start, count)
 
 
