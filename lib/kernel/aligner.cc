@@ -101,7 +101,10 @@ bool aligner::next(double now, slot& closed)
     bool held = false;
     for (input& node : d_nodes)
         held |= holds_up(node, end, now);
-    const double due = leader->arrival + (end - leader->end) * 1e-9 + d_deadline;
+    double due = leader->arrival + (end - leader->end) * 1e-9 + d_deadline;
+    // One node's leap into the future must not carry the slots off while the others still report.
+    if (d_closed_at && (start - d_cursor) * 1e-9 > d_deadline)
+        due = std::max(due, *d_closed_at + d_deadline);
     if (held && !(d_live && now >= due))
         return false;
 

@@ -21,6 +21,8 @@ _BLOCKS = {
     "onnx_inference": ".blocks.onnx_inference",
     "score_map": ".blocks.score_map",
     "sensing_node": ".blocks.sensing_node",
+    "report_sink": ".blocks.report_sink",
+    "report_source": ".blocks.report_source",
     "score_sink": ".blocks.score_sink",
     "trust_fusion": "._blocks",
 }

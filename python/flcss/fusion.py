@@ -51,6 +51,7 @@ class Centre:
         self.kernel = _kernels.Fusion(rule, pfa, k, slot, deadline if live else math.inf, live)
         self.weights = dict(weights or {})
         self.nodes: dict[str, int] = {}
+        self.muted: set[str] = set()
         self._labels: Iterator[Column] = iter(())
         self._unsent: Column | None = None
 
@@ -63,6 +64,7 @@ class Centre:
 
     def mute(self, name: str) -> None:
         self.kernel.mute(self.join(name), True)
+        self.muted.add(name)
 
     def label(self, labels: Iterable[Column]) -> None:
         """Takes the truth about some windows, reading no further ahead than the kernel has room."""

@@ -18,6 +18,8 @@ COMMANDS: dict[str, str] = {
     "simulate": "Write labelled recordings of simulated nodes.",
     "evaluate": "Measure detectors side by side, in simulation or on a recording.",
     "info": "Describe a recording, model or calibration, or check the installation.",
+    "fuse": "Weigh several nodes' scores by trust, and decide.",
+    "keys": "Make the keys for reports between hosts.",
     "reproduce": "Run a paper's experiments.",
 }
 

@@ -11,6 +11,7 @@ import click
 
 from ..errors import InputError
 from . import options
+from .report_options import OpenSender, report_options
 from .source_options import OpenSource, source_options
 
 RADIO_SETTLING = 0.005  # s: UHD tags a retune before the synthesiser has locked
@@ -31,9 +32,11 @@ RADIO_SETTLING = 0.005  # s: UHD tags a retune before the synthesiser has locked
     metavar="SECONDS",
     help=f"Time after a retune that is unknown.  [default: {RADIO_SETTLING} for a radio]",
 )
+@report_options
 @options.overwrite
 def command(
     open_source: OpenSource,
+    open_sender: OpenSender,
     calibration: Path | None,
     model: str | None,
     pfa: float,
@@ -85,7 +88,8 @@ def command(
         top.connect(port, (node, channel))
 
     with ExitStack() as stack:
-        writers: list[Any] = [tally]
+        senders = [stack.enter_context(open_sender())] if open_sender else []
+        writers: list[Any] = [*senders, tally]
         if annotate:
             from ..io.annotations import AnnotationWriter
 
@@ -101,7 +105,9 @@ def command(
         top.connect(node, score_sink(lambda scores: [each.write(scores) for each in writers]))
 
         total = source.length and source.length // noise.window
-        with progress("Sensing", total, tally.status) as advance:
+        with progress(
+            "Sensing", total, lambda: "; ".join([tally.status(), *map(str, senders)])
+        ) as advance:
             shown = 0
 
             def tick() -> None:
@@ -113,6 +119,8 @@ def command(
 
             run(top, tick)
     click.echo(tally.summary())
+    for sender in senders:
+        click.echo(f"Reports: {sender}.")
 
 
 def _watch(path: Path) -> Callable[[], bool]:

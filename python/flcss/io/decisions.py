@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import PathLike, atomic_path, refuse_existing
@@ -58,10 +58,11 @@ class DecisionWriter:
         """Writes a node's scores, or a centre's decisions with each node's trust."""
         if not len(batch):
             return
+        trust: NDArray[np.float32]
         if isinstance(batch, Scores):
-            sample, trust = batch.sample, np.empty((len(batch), 0))
+            sample, trust = batch.sample, np.empty((len(batch), 0), np.float32)
             reasons: Sequence[str] = [batch.reason or "not finite"]
-            reason: ArrayLike = 0
+            reason: Any = 0
         else:
             sample, trust, reasons, reason = None, batch.trust, batch.REASONS, batch.reason
             self._name_nodes(batch.nodes)

@@ -8,5 +8,6 @@ a function `run(study, settings)`.
 STUDIES = {
     "default-model": "Train the default detector anew.",
     "fl-css": "Every experiment of the FL-CSS paper, beside our methods.",
+    "fusion": "The fusion rules among hidden, weak and lying nodes.",
     "ds2ma": "The default detector against DS2MA on an oversampled signal.",
 }
