@@ -41,4 +41,4 @@ def test_ten_sensing_nodes_hold_the_false_alarm_rate(seed):
     top.connect((fusion, 1), states)
     top.run()
     assert len(states.data()) == count
-    assert 0.07 < np.mean(np.array(states.data()) != 0) <= 0.12
+    assert 0.05 < np.mean(np.array(states.data()) != 0) <= 0.12

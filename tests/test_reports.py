@@ -275,10 +275,10 @@ def test_an_absent_centre_never_holds_a_node_up():
         with ReportSender(str(deaf.getsockname()[1])) as sender:
             for first in range(3000):
                 sender.write(scores([0, 0], first * 2 * MS))
-            assert (sender.sent, sender.dropped) == (2000, 4000)
-            assert str(sender) == "centre never connected, 4,000 windows dropped"
+            assert sender.dropped == 4000
             with pytest.raises(InputError, match="--rate"):
                 sender.write(Scores(np.zeros(1, np.float32)))
+        assert str(sender) == "centre never connected, 6,000 windows dropped"
 
 
 def test_a_taken_port_is_refused(site, cli):
@@ -322,7 +322,7 @@ def test_sense_reports_under_the_name_of_its_source(cli, site):
     site.receiver.shared_clock = True
     sensing = ("sense", "node1.sigmf-meta", "--calibration", "noise.npz", "--output", "own.jsonl")
     assert "--report-to" in cli(*sensing, "--name", "a", status=2).err
-    assert "0 windows dropped" in cli(*sensing, "--report-to", site.receiver.address).out
+    assert "connected, 0 windows" in cli(*sensing, "--report-to", site.receiver.address).out
     site.until(lambda: len(site.states) == 50)
     own = [json.loads(line)["state"] for line in Path("own.jsonl").read_text().splitlines()]
     assert [State(state).name.lower() for state in site.states] == own

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "evidence_rule.h"
 
-#include "normal.h"
-
 #include <algorithm>
 
 namespace gr::flcss::kernel {
@@ -132,7 +130,7 @@ void evidence_rule::learn(const voters& all, std::optional<bool>, std::optional<
         const double score = std::clamp(corrected(node->score, past), -limit, limit);
         past.slots = std::min(past.slots + 1, memory);
         past.evidence += (score - past.evidence) / past.slots;
-        past.busy += ((normal_tail(score) < d_pfa) - past.busy) / past.slots;
+        past.busy += ((score > d_threshold) - past.busy) / past.slots;
         // This one stands still while the channel is quiet, so that a pause forgets nothing.
         if (surely_busy || score < -sure)
             past.heard += (score - past.heard) / sure_memory;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "normal.h"
+
 #include <gnuradio/flcss/kernel/fusion_rule.h>
 
 namespace gr::flcss::kernel {
@@ -10,7 +12,7 @@ namespace gr::flcss::kernel {
 class evidence_rule : public fusion_rule
 {
 public:
-    explicit evidence_rule(double pfa) : d_pfa(pfa) {}
+    explicit evidence_rule(double pfa) : d_pfa(pfa), d_threshold(normal_threshold(pfa)) {}
 
     void weigh(const voters& all) const override;
     double combine(const voters& all) override;
@@ -21,7 +23,7 @@ private:
     bool overwhelming(double score, int chances) const;
     void learn_idle(const voters& all) const;
 
-    const double d_pfa;
+    const double d_pfa, d_threshold;
 };
 
 } // namespace gr::flcss::kernel

@@ -26,6 +26,7 @@ MAX_WINDOWS = 2048
 MAX_NAME = 255
 MAX_BYTES = HEADER.size + MAX_NAME + 4 * MAX_WINDOWS
 LONGEST = 60.0  # s, of a window
+CONNECTED = "connected"
 
 
 class Report(NamedTuple):
@@ -98,7 +99,8 @@ class ReportSender:
             raise InputError(f"A node's name must be 1 to {MAX_NAME} bytes of printable text.")
         self._keys = None if key is None else node_keys(key)
         self._name = name
-        self.sent = self.dropped = 0  # windows; those in the queue count as sent
+        self.dropped = 0  # windows
+        self._stranded = 0  # windows that were queued while the link was down
         self._link = "never connected"
         self._retry_at = math.inf
         self._context = zmq.Context()
@@ -115,10 +117,12 @@ class ReportSender:
         self.close()
 
     def close(self) -> None:
-        """Gives the last reports up to a second to leave."""
+        """Gives the last reports a moment to leave."""
         if not self._context.closed:
             self._watch()
-            self._disconnect(linger=1000)
+            if self._stranded and self._events.poll(1000):  # A short run outpaces the handshake.
+                self._watch()
+            self._disconnect(linger=0 if self._stranded else 1000)
             self._context.term()
 
     def __str__(self) -> str:
@@ -129,7 +133,7 @@ class ReportSender:
         for report in self._reports(scores):
             try:
                 self._socket.send(report.pack(), zmq.NOBLOCK)
-                self.sent += len(report.score)
+                self._stranded += 0 if self._link == CONNECTED else len(report.score)
             except zmq.Again:
                 self.dropped += len(report.score)
 
@@ -159,12 +163,16 @@ class ReportSender:
         self._socket.disable_monitor()
         self._events.close(0)
         self._socket.close(linger)
+        self.dropped += self._stranded
+        self._stranded = 0
 
     def _watch(self) -> None:
         while self._events.poll(0):
             event = recv_monitor_message(self._events)["event"]
-            if event != zmq.EVENT_DISCONNECTED or self._link == "connected":
+            if event != zmq.EVENT_DISCONNECTED or self._link == CONNECTED:
                 self._link = _LINKS[event]
+            if self._link == CONNECTED:
+                self._stranded = 0
             if event in (zmq.EVENT_HANDSHAKE_FAILED_AUTH, zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL):
                 self._retry_at = min(self._retry_at, time.monotonic() + self.RETRY)
         # ZeroMQ reconnects by itself, except after a refusal.
@@ -175,7 +183,7 @@ class ReportSender:
 
 
 _LINKS: dict[int, str] = {
-    zmq.EVENT_HANDSHAKE_SUCCEEDED: "connected",
+    zmq.EVENT_HANDSHAKE_SUCCEEDED: CONNECTED,
     zmq.EVENT_DISCONNECTED: "lost",
     zmq.EVENT_HANDSHAKE_FAILED_AUTH: "refuses this key",
     zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL: "disagrees on keys",

@@ -14,7 +14,7 @@ import numpy as np
 from ..detection import Calibration, Detector, Windows, load_model
 from ..evaluation.rates import Rate
 from ..fusion import RULES, fuse
-from ..scores import State
+from ..scores import State, threshold
 from ..simulation import Scene, Simulator, Transmitter
 from .study import Arrays, Study
 
@@ -172,10 +172,16 @@ def run(study: Study, settings: Settings) -> None:
         scene: study.step(f"scene-{index}", play, scene, scores, settings, study.seed_for(scene))
         for index, scene in enumerate(SCENES, 1)
     }
+    alone = Rate.of(scores["idle"] > threshold(0.1)).value
     for index, figure in enumerate(("Pd", "Pf")):
         rows = [
             [scene, *(rates(played, rule)[index].value for rule in RULES)]
             for scene, played in results.items()
         ]
-        study.table(figure.lower(), f"{figure}, set for Pf 0.1", ["Scene", *RULES], rows)
+        study.table(
+            figure.lower(),
+            f"{figure}, set for Pf 0.1 (one node alone has {alone:.3f})",
+            ["Scene", *RULES],
+            rows,
+        )
     false_alarms(study, settings)
