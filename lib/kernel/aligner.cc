@@ -45,7 +45,7 @@ void aligner::push(size_t index, const timed_score& window, double arrival)
         node.count.invalid++;
         return;
     }
-    waiting next{ window, window.start + nanoseconds(window.duration), arrival };
+    waiting next{ window, window.start + nanoseconds(window.duration), arrival, node.count.taken };
     next.score =
         std::isfinite(window.score) ? std::clamp(window.score, -highest_score, highest_score) : NAN;
     if (!std::isfinite(window.frequency))
@@ -71,7 +71,7 @@ void aligner::push(size_t index, const timed_score& window, double arrival)
     node.count.taken++;
 }
 
-bool aligner::next(double now, slot& closed)
+bool aligner::next(double now, slot& closed, std::vector<share>* shares)
 {
     int64_t start = std::numeric_limits<int64_t>::max();
     for (input& node : d_nodes) {
@@ -112,7 +112,7 @@ bool aligner::next(double now, slot& closed)
     closed.duration = start == leader->start ? windows * leader->duration : (end - start) / 1e9;
     closed.reports.clear();
     for (size_t node = 0; node < d_nodes.size(); node++)
-        gather(node, start, end, closed.reports);
+        gather(node, start, end, closed.reports, shares);
     d_cursor = end;
     d_duration = closed.duration;
     d_closed_at = now;
@@ -129,7 +129,11 @@ bool aligner::holds_up(input& node, int64_t end, double now) const
     return now - *node.missed_since < d_deadline + (node.last ? node.last->duration : 0);
 }
 
-void aligner::gather(size_t node, int64_t start, int64_t end, std::vector<report>& reports) const
+void aligner::gather(size_t node,
+                     int64_t start,
+                     int64_t end,
+                     std::vector<report>& reports,
+                     std::vector<share>* shares) const
 {
     // With overlaps o, sum(o z) / norm(o) is standard normal if each z is.
     double sum = 0, squares = 0;
@@ -155,6 +159,8 @@ void aligner::gather(size_t node, int64_t start, int64_t end, std::vector<report
             open->score = sum / std::sqrt(squares);
             open->peak = std::max<double>(open->peak, window.score);
             open->windows++;
+            if (shares)
+                shares->push_back({ node, window.number, overlap });
         }
         // The slot did not wait for what follows, so looking at it would make runs differ.
         if (reach + window.sliver() + 1 >= end) {

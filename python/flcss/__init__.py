@@ -25,6 +25,8 @@ _BLOCKS = {
     "report_source": ".blocks.report_source",
     "score_sink": ".blocks.score_sink",
     "trust_fusion": "._blocks",
+    "stack_rows": "._blocks",
+    "subband_energy": "._blocks",
 }
 __all__ = list(_BLOCKS)
 

@@ -7,6 +7,7 @@ void bind_covariance(py::module_&);
 void bind_lifetime(py::module_&);
 void bind_tags(py::module_&);
 void bind_trust_fusion(py::module_&);
+void bind_wideband(py::module_&);
 
 PYBIND11_MODULE(_blocks, module)
 {
@@ -19,4 +20,5 @@ PYBIND11_MODULE(_blocks, module)
     bind_lifetime(module);
     bind_tags(module);
     bind_trust_fusion(module);
+    bind_wideband(module);
 }

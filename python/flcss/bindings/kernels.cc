@@ -8,6 +8,7 @@ void bind_coherence(py::module_&);
 void bind_covariance(py::module_&);
 void bind_stream_clock(py::module_&);
 void bind_fusion(py::module_&);
+void bind_subband_energy(py::module_&);
 
 PYBIND11_MODULE(_kernels, module)
 {
@@ -19,4 +20,5 @@ PYBIND11_MODULE(_kernels, module)
     bind_covariance(module);
     bind_stream_clock(module);
     bind_fusion(module);
+    bind_subband_energy(module);
 }

@@ -30,6 +30,13 @@ struct report {
     bool whole; // whether known windows cover the slot
 };
 
+//! A known window's part in a slot.
+struct share {
+    size_t node;
+    uint64_t window; // how many of the node's were taken before it
+    double overlap;  // ns
+};
+
 struct slot {
     int64_t start;   // ns
     double duration; // s
@@ -75,13 +82,14 @@ public:
     const counts& counts_of(size_t node) const { return d_nodes.at(node).count; }
 
     //! Closes the next slot, if it is ready. When live, a silence of all nodes gives one empty
-    //! slot.
-    bool next(double now, slot& closed);
+    //! slot. The \p shares, in the order of nodes and time, are added to if given.
+    bool next(double now, slot& closed, std::vector<share>* shares = nullptr);
 
 private:
     struct waiting : timed_score {
         int64_t end;
         double arrival;
+        uint64_t number;
         //! An overlap this short, in ns, is the clocks' jitter.
         int64_t sliver() const { return (end - start) / 20; }
     };
@@ -94,7 +102,11 @@ private:
     };
 
     bool holds_up(input& node, int64_t end, double now) const;
-    void gather(size_t node, int64_t start, int64_t end, std::vector<report>& reports) const;
+    void gather(size_t node,
+                int64_t start,
+                int64_t end,
+                std::vector<report>& reports,
+                std::vector<share>* shares) const;
     bool silence(double now, slot& closed);
 
     const double d_min_slot, d_deadline;
