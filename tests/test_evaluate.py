@@ -86,7 +86,31 @@ def test_a_recording_gets_the_rates_of_sense(cli, tmp_path):
     assert float(row["pd"]) == pytest.approx(said[busy].mean(), abs=0.002)
     assert float(row["pf"]) == pytest.approx(said[~busy].mean(), abs=0.002)
     assert "--duty does not apply" in cli("evaluate", *arguments, "--duty", 1, status=2).err
-    assert "add them" in cli("evaluate", "node1-noise.sigmf-meta", *arguments[1:], status=2).err
+    assert (
+        'annotation "busy"'
+        in cli("evaluate", "node1-noise.sigmf-meta", *arguments[1:], status=2).err
+    )
+
+
+def test_recordings_of_one_label_each_are_pooled(cli):
+    cli(
+        "simulate",
+        "--output",
+        ".",
+        "--nodes",
+        2,
+        "--snr",
+        0,
+        "--duty",
+        1,
+        "--windows",
+        70,
+        "--noise-windows",
+        200,
+    )
+    cli("calibrate", "node1-noise", "--output", "noise.cal")
+    out = cli("evaluate", "node2-noise", "node1", "node2", "--calibration", "noise.cal").out
+    assert "140 busy and 200 idle windows" in out
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,6 @@ from .terminal import print_table, progress
 if TYPE_CHECKING:
     from ..detection import Model
     from ..evaluation.trials import Trial
-    from ..io.recordings import Recording
 
 SIMULATION = ("snr", "windows", "noise_windows", "runs", "warm_up", "bands", "seed")
 MAX_WINDOWS = 10**7  # whose scores are kept
@@ -29,8 +28,8 @@ SLOW_FADING_RUNS = 20
 @click.command()
 @click.argument("recording", nargs=-1)
 @click.option("--calibration", metavar="FILE", help="Of the RECORDING's receiver.")
-@click.option("--start", type=COUNT, default=0, metavar="N", help="Samples of RECORDING to skip.")
-@click.option("--count", type=COUNT, metavar="N", help="Samples of RECORDING to read.")
+@click.option("--start", type=COUNT, default=0, metavar="N", help="Samples of each file to skip.")
+@click.option("--count", type=COUNT, metavar="N", help="Samples of each file to read.")
 @click.option(
     "--model",
     metavar="FILE|NAME",
@@ -76,10 +75,9 @@ def command(
 ) -> None:
     """Measure Pd, Pf and the ROC of detectors, side by side.
 
-    They are tried on a simulated scene, or on a RECORDING whose annotations say "idle" and "busy".
+    They are tried on a simulated scene, or on RECORDINGs whose annotations say "idle" and "busy".
     """
     from ..evaluation.summary import Summary, prepare
-    from ..io.recordings import open_recording
 
     if bool(recording) != bool(calibration):
         raise InputError("Give a RECORDING together with its --calibration, or neither.")
@@ -87,9 +85,7 @@ def command(
         prepare(output, overwrite)
     if calibration:
         _refuse([*SIMULATION, *SCENE_OPTIONS], "a recording")
-        trials = _recorded(
-            open_recording(recording, start=start, count=count), calibration, model, pfa
-        )
+        trials = _recorded(recording, start, count, calibration, model, pfa)
     else:
         _refuse(["start", "count"], "a simulation")
         trials = _simulated(scene, model, pfa, **simulation)
@@ -115,18 +111,29 @@ def _models(named: tuple[str, ...], channels: int) -> dict[str, "Model"]:
 
 
 def _recorded(
-    recording: "Recording", calibration_path: str, named: tuple[str, ...], pfa: float
+    paths: tuple[str, ...],
+    start: int,
+    count: int | None,
+    calibration_path: str,
+    named: tuple[str, ...],
+    pfa: float,
 ) -> dict[float | None, "Trial"]:
     from ..detection import Calibration, Detector
     from ..evaluation.trials import recorded
+    from ..io.recordings import open_recording
 
     calibration = Calibration.load(calibration_path)
-    calibration.check_receiver(recording.receiver)
+    # A file is a recording of its own if it has all the channels, and else some channels of one.
+    whole = open_recording(paths[:1], count=1).receiver.channels == calibration.channels
+    groups = [(path,) for path in paths] if whole else [paths]
+    recordings = [open_recording(group, start=start, count=count) for group in groups]
+    for recording in recordings:
+        calibration.check_receiver(recording.receiver)
     calibration.check_pfa(pfa)
     models = _models(named, calibration.channels)
     detectors = {name: Detector(calibration, model) for name, model in models.items()}
-    with progress("Evaluating", recording.length) as advance:
-        return {None: recorded(recording, detectors, advance)}
+    with progress("Evaluating", sum(each.length for each in recordings)) as advance:
+        return {None: recorded(recordings, detectors, advance)}
 
 
 def _simulated(

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Several detectors' scores for the same labelled windows, simulated or recorded."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -102,13 +103,32 @@ def calibrated_bound(noise: Windows, snr_db: float) -> Callable[[Windows], np.nd
     return lambda windows: score_map(ratio(windows))
 
 
-def recorded(recording: Recording, detectors: Mapping[str, Detector], advance: Advance) -> Trial:
+def recorded(
+    recordings: Sequence[Recording], detectors: Mapping[str, Detector], advance: Advance
+) -> Trial:
     """Scores every window as `flcss sense` does, and keeps those that lie inside one label."""
+    parts = [
+        replace(part, groups=part.groups * len(recordings) + index)
+        for index, recording in enumerate(recordings)
+        for part in _labelled(recording, detectors, advance)
+    ]
+    if missing := {False, True} - {busy for part in parts for busy in np.unique(part.busy)}:
+        raise InputError(
+            f'No whole window lies inside an annotation "{"busy" if max(missing) else "idle"}" '
+            "(the verdicts of `flcss sense` do not count); add some, or a recording made with "
+            "`flcss record --label`."
+        )
+    return Trial.join(parts)
+
+
+def _labelled(
+    recording: Recording, detectors: Mapping[str, Detector], advance: Advance
+) -> Iterator[Trial]:
     noise = next(iter(detectors.values())).calibration.noise
     window, scorers = noise.window, _scorers(detectors)
     spans = np.array([(0, 0, False), *recording.labels()], np.int64)
     step = _chunk(noise.channels, window) * window
-    parts, frequency = [], None
+    frequency: float | None = math.nan  # unlike any, so that each recording starts with no memory
     edges = pairwise([*(capture.start for capture in recording.captures), recording.length])
     for capture, (start, stop) in zip(recording.captures, edges, strict=True):
         if capture.frequency != frequency:
@@ -122,14 +142,8 @@ def recorded(recording: Recording, detectors: Mapping[str, Detector], advance: A
             span = np.searchsorted(spans[:, 0], starts, "right") - 1
             scores = {name: score(batch) for name, score in scorers.items()}
             trial = Trial(scores, spans[span, 2].astype(bool), span)
-            parts.append(trial[starts + window <= spans[span, 1]])
+            yield trial[starts + window <= spans[span, 1]]
             advance(samples.shape[1])
-    if {busy for part in parts for busy in np.unique(part.busy)} != {False, True}:
-        raise InputError(
-            f"{recording.name} needs whole windows of {window} samples inside annotations with "
-            'core:label "idle" and "busy"; add them, or calibrate with a shorter --window.'
-        )
-    return Trial.join(parts)
 
 
 def _scorers(detectors: Mapping[str, Detector]) -> dict[str, Callable[[Windows], np.ndarray]]:

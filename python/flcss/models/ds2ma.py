@@ -25,7 +25,7 @@ def correlations(samples: np.ndarray, lags: int) -> np.ndarray:
 
 
 class Ds2ma(nn.Module):
-    """Computes in bfloat16, which more than doubles its speed on processors that have it."""
+    """Computes in bfloat16, which doubles its speed on processors that have it."""
 
     def __init__(self, channels: int, lags: int) -> None:
         super().__init__()
