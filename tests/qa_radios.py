@@ -55,12 +55,15 @@ def test_chosen_channels_arrive_with_unix_time(software_radio, kind):
     assert (tags[0]["rx_rate"], tags[0]["rx_freq"]) == ({0: RATE}, {0: FREQUENCY})
 
 
-@pytest.mark.parametrize(("kind", "rate"), [("usrp", 200e6 / 67), ("soapy", 3e6)])
-def test_receiver_holds_what_the_radio_chose(software_radio, kind, rate):
+@pytest.mark.parametrize(
+    ("kind", "rate", "device"),
+    [("usrp", 200e6 / 67, "Software 1 A:0 A:1"), ("soapy", 3e6, "Software 1 RX 0,1")],
+)
+def test_receiver_holds_what_the_radio_chose(software_radio, kind, rate, device):
     air = noise(2)
     asked = {"rate": 3.0002e6, "gain": 36.2, "antenna": "RX2,TX/RX", "bandwidth": 8e6}
     radio = open_radio(software_radio(air, kind), channels=2, count=1000, **asked)
-    assert radio.receiver == Receiver(2, rate, FREQUENCY, "Software 1", "RX2,TX/RX", 36, 8e6)
+    assert radio.receiver == Receiver(2, rate, FREQUENCY, device, "RX2,TX/RX", 36, 8e6)
     np.testing.assert_allclose(capture(radio)[0], air[:, :1000] * [[10**0.3], [0]], atol=1e-5)
 
 

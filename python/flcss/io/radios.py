@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from gnuradio import blocks, gr
 
+from ..blocks.lifetime import KeptAlive
 from ..blocks.runner import TICK, WORK_DONE, guarded
 from ..errors import InputError
 from ..receiver import Receiver
@@ -44,16 +45,15 @@ class Radio:
             head.set_min_output_buffer(0, BUFFER)
             top.connect(ports[port], head)
             ports[port] = (head, 0)
-        self._watchdog = _Watchdog(self._address, self.block, reader=ports[0][0])
-        top.connect(self._watchdog, blocks.null_sink(1))
+        top.connect(_Watchdog(self._address, self.block, reader=ports[0][0]), blocks.null_sink(1))
         return ports
 
 
-class _Watchdog(gr.sync_block):
+class _Watchdog(KeptAlive, gr.sync_block):
     """Raises when a radio gives nothing although its reader waits: drivers just time out."""
 
     def __init__(self, address: str, radio: Any, reader: Any) -> None:
-        super().__init__("radio_watchdog", in_sig=None, out_sig=[np.uint8])
+        super().__init__("radio_watchdog", None, [np.uint8])
         self._address, self._radio, self._reader = address, radio, reader
         self._seen = 0
         self._silent_ticks = 0  # not the time, which also passes while the process is suspended

@@ -6,6 +6,7 @@ reads the device itself.
 """
 
 import time
+import weakref
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import SoapySDR
 from gnuradio import gr
 from SoapySDR import SOAPY_SDR_RX as RX
 
+from ..blocks.lifetime import KeptAlive
 from ..blocks.runner import guarded
 from ..errors import InputError
 from ..receiver import Receiver
@@ -54,11 +56,12 @@ class Soapy:
 
         first = channels[0]
         serial = dict(device.getHardwareInfo()).get("serial", "")
+        inputs = ",".join(map(str, channels))  # each has its own noise
         self.receiver = Receiver(
             channels=len(channels),
             rate=device.getSampleRate(RX, first),
             frequency=device.getFrequency(RX, first),
-            device=f"{device.getHardwareKey()} {serial}".strip(),
+            device=" ".join(filter(None, [device.getHardwareKey(), serial, f"RX {inputs}"])),
             antenna=joined(device.getAntenna(RX, channel) for channel in channels) or None,
             gain=device.getGain(RX, first),
             bandwidth=device.getBandwidth(RX, first) or None,
@@ -102,13 +105,15 @@ class Timeline:
         return start
 
 
-class _Reader(gr.sync_block):
+class _Reader(KeptAlive, gr.sync_block):
     def __init__(self, device: Any, channels: tuple[int, ...]) -> None:
-        super().__init__("soapy_reader", in_sig=None, out_sig=[np.complex64] * len(channels))
+        super().__init__("soapy_reader", None, [np.complex64] * len(channels))
         self._device, self._channels = device, channels
         self._stream = device.setupStream(RX, SoapySDR.SOAPY_SDR_CF32, list(channels))
         self._rate = device.getSampleRate(RX, channels[0])
         self._timeline = Timeline(self._rate)
+        # At the latest on exit, while the SoapySDR module can still do it.
+        weakref.finalize(self, _close, device, self._stream)
 
     def start(self) -> bool:
         self._timeline.lost = True
@@ -151,3 +156,8 @@ class _Reader(gr.sync_block):
             }
             for key, value in tags.items():
                 self.add_item_tag(port, self.nitems_written(port), pmt.intern(key), value)
+
+
+def _close(device: Any, stream: Any) -> None:
+    device.closeStream(stream)
+    device.close()

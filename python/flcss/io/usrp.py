@@ -34,16 +34,27 @@ class Usrp:
         self._set_time()  # after the rate, with which a B210 changes the clock that counts it
         self._tune()
 
-        info = block.get_usrp_info(0)
         self.receiver = Receiver(
             channels=len(self._channels),
             rate=block.get_samp_rate(),
             frequency=block.get_center_freq(0),
-            device=f"{info['mboard_id']} {info['mboard_serial']}",
+            device=self._identity(),
             antenna=joined(map(block.get_antenna, self._channels)),
             gain=block.get_gain(0),
             bandwidth=block.get_bandwidth(0),
         )
+
+    def _identity(self) -> str:
+        """Names all else that shapes the noise, so that a calibration refuses a change to it."""
+        block, offset = self.block, self._settings.lo_offset
+        front_ends = " ".join(map(block.get_subdev_spec, self._boards)).split()
+        words, last_board = [], None
+        for index, channel in enumerate(self._settings.channels):
+            info = block.get_usrp_info(index)
+            board = f"{info['mboard_id']} {info['mboard_serial']}"
+            words += [front_ends[channel]] if board == last_board else [board, front_ends[channel]]
+            last_board = board
+        return " ".join(words if offset is None else [*words, f"LO {offset:+.10g} Hz"])
 
     def _set_references(self) -> None:
         block, clock, pps = self.block, self._settings.clock_source, self._settings.time_source
