@@ -8,6 +8,7 @@ dependencies:
   - gnuradio-core=3.10.11
   - gnuradio-grc=3.10.11
   - gnuradio-qtgui=3.10.11
+  - qwt=6.3.0=*_0 # Later builds link Qt 6, which aborts gr-qtgui (Qt 5) at its first plot.
   - gnuradio-soapy=3.10.11
   - gnuradio-uhd=3.10.11
   - uhd=4.7
