@@ -19,6 +19,7 @@ _BLOCKS = {
     "recording_source": ".blocks.recording_source",
     "covariance": "._blocks",
     "onnx_inference": ".blocks.onnx_inference",
+    "sample_windows": "._blocks",
     "score_map": ".blocks.score_map",
     "sensing_node": ".blocks.sensing_node",
     "report_sink": ".blocks.report_sink",
@@ -27,6 +28,7 @@ _BLOCKS = {
     "trust_fusion": "._blocks",
     "stack_rows": "._blocks",
     "subband_energy": "._blocks",
+    "wigner_ville": "._blocks",
 }
 __all__ = list(_BLOCKS)
 

@@ -5,6 +5,7 @@ void bind_baselines(py::module_&);
 void bind_iq_source(py::module_&);
 void bind_covariance(py::module_&);
 void bind_lifetime(py::module_&);
+void bind_samples(py::module_&);
 void bind_tags(py::module_&);
 void bind_trust_fusion(py::module_&);
 void bind_wideband(py::module_&);
@@ -18,6 +19,7 @@ PYBIND11_MODULE(_blocks, module)
     bind_iq_source(module);
     bind_covariance(module);
     bind_lifetime(module);
+    bind_samples(module);
     bind_tags(module);
     bind_trust_fusion(module);
     bind_wideband(module);

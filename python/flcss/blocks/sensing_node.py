@@ -8,7 +8,7 @@ import numpy as np
 from gnuradio import gr
 from numpy.typing import NDArray
 
-from .._blocks import apply_tag, covariance
+from .._blocks import apply_tag, covariance, sample_windows
 from .._kernels import StreamClock
 from ..detection import Calibration, Detector, Model, Verdicts, Windows, load_model
 from ..detection.network import CPU
@@ -47,17 +47,17 @@ class sensing_node(gr.hier_block2):
             gr.io_signature(channels, channels, gr.sizeof_gr_complex),
             gr.io_signature(1, 1, gr.sizeof_float),
         )
-        statistics = covariance(
-            channels,
-            calibration.window,
-            bands=self.detector.bands,
-            rate=rate or calibration.receiver.rate or 0,
-            settling=settling,
-        )
+        timing = {"rate": rate or calibration.receiver.rate or 0, "settling": settling}
+        statistics = covariance(channels, calibration.window, bands=self.detector.bands, **timing)
         for channel in range(channels):
             self.connect((self, channel), (statistics, channel))
         self.connect(statistics, self._scorer, self)
         self.connect((statistics, 1), (self._scorer, 1))
+        if self.detector.model.features.use_samples:
+            samples = sample_windows(channels, calibration.window, **timing)
+            for channel in range(channels):
+                self.connect((self, channel), (samples, channel))
+            self.connect(samples, (self._scorer, 2))
         self.message_port_register_hier_in("model")
         self.msg_connect(self, "model", self._scorer, "model")
 
@@ -74,6 +74,9 @@ class _Scorer(InferenceBlock):
         channels = detector.calibration.channels
         self._shape = detector.bands, channels, channels
         inputs = [(np.complex64, (math.prod(self._shape),)), (np.complex64, (channels,))]
+        self._has_samples = detector.model.features.use_samples
+        if self._has_samples:
+            inputs.append((np.complex64, (channels * detector.calibration.window,)))
         super().__init__("sensing_node", inputs, 1)
         self._clock = StreamClock()
         self._wrong_rate = False
@@ -83,6 +86,8 @@ class _Scorer(InferenceBlock):
         detector = Detector(self.detector.calibration, load_model(model, self._provider))
         if detector.bands not in (1, self._shape[0]):
             raise InputError(f"{detector.model.name} needs sub-bands; restart the node with it.")
+        if detector.model.features.use_samples and not self._has_samples:
+            raise InputError(f"{detector.model.name} needs samples; restart the node with it.")
         self.detector = detector
 
     def on_tags(self, tags: list[Any]) -> None:
@@ -95,13 +100,16 @@ class _Scorer(InferenceBlock):
             receiver = self.detector.calibration.receiver
             self._wrong_rate = receiver.differs("rate", clock.rate * clock.window)
 
-    def infer(self, covariances: NDArray[Any], means: NDArray[Any], /) -> Verdicts:
+    def infer(
+        self, covariances: NDArray[Any], means: NDArray[Any], /, *samples: NDArray[Any]
+    ) -> Verdicts:
         if self._wrong_rate:
             reason = np.full(len(means), "rate differs from calibration", object)
             return Verdicts(np.full(len(means), np.nan, np.float32), reason)
         detector = self.detector
         window = detector.calibration.window
-        verdicts = detector(Windows(covariances.reshape(-1, *self._shape), means, window))
+        kept = samples[0].reshape(len(means), -1, window) if samples else None
+        verdicts = detector(Windows(covariances.reshape(-1, *self._shape), means, window, kept))
         if verdicts.reason is not None:
             # A strong signal is busy despite a dead antenna, so no tag would tell of it.
             hidden = set(verdicts.reason[np.isfinite(verdicts.score)].tolist()) - {None}

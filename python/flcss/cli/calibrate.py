@@ -50,7 +50,8 @@ def command(
     """Learn a receiver's noise from SOURCE, which must hold no signal.
 
     Use terminated inputs or a channel known to be empty, a quiet range of a recording (--start,
-    --count), or --quietest. The calibration serves any model, and false-alarm rates down to --pfa.
+    --count), or --quietest. The calibration serves false-alarm rates down to --pfa, and any model;
+    only an AMFE-CNN must be named here, with --model.
     """
     import numpy as np
 
@@ -70,7 +71,8 @@ def command(
     wanted = (source.length or 0) // window
     if source.length is None:
         wanted = max(RADIO_WINDOWS, math.ceil(100 / pfa)) if source.live else MOST_WINDOWS
-    captured, halves = _capture(source, window, bands or default_bands(channels, window), wanted)
+    bands = bands or default_bands(channels, window)
+    captured, halves = _capture(source, window, bands, wanted, chosen.features.use_samples)
     whole = np.isfinite(captured.powers).all(axis=1)
     # A few windows are lost to overflows; many would be another fault, which fit() names.
     noise = captured[whole] if 2 * whole.sum() > len(whole) else captured
@@ -100,7 +102,9 @@ def _ask_for_reference() -> None:
     click.prompt("A signal that is on now would read idle. The reference is", type=REFERENCES)
 
 
-def _capture(source: "Source", window: int, bands: int, wanted: int) -> tuple["Windows", "Windows"]:
+def _capture(
+    source: "Source", window: int, bands: int, wanted: int, keep_samples: bool
+) -> tuple["Windows", "Windows"]:
     """The source's first windows, and the same samples in windows of half the length."""
     from gnuradio import gr
 
@@ -109,10 +113,12 @@ def _capture(source: "Source", window: int, bands: int, wanted: int) -> tuple["W
     from ..detection.calibration import MOST_BYTES
     from .terminal import progress
 
-    count = min(wanted, MOST_WINDOWS, MOST_BYTES // (8 * bands * source.receiver.channels**2))
+    channels = source.receiver.channels
+    values = bands * channels**2 + keep_samples * channels * window
+    count = min(wanted, MOST_WINDOWS, MOST_BYTES // (8 * values))
     top = gr.top_block()
     ports = source.connect(top)
-    sink = WindowSink(top, ports, window, bands, count)
+    sink = WindowSink(top, ports, window, bands, count, keep_samples)
     halves = WindowSink(top, ports, max(window // 2, 16), max(bands // 2, 1), count * 2)
     with progress("Calibrating", count) as advance:
         shown = 0

@@ -6,6 +6,7 @@ import math
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from .windows import MOST_BANDS, Windows
 
 FORMAT, VERSION = "flcss-calibration", 1
 FEWEST_WINDOWS = 100
-MOST_BYTES = 1 << 29  # of covariances
+MOST_BYTES = 1 << 29  # of covariances and samples
 UNITS = {
     "channels": "",
     "rate": " S/s",
@@ -109,12 +110,16 @@ class Calibration:
             "window": self.window,
             "receiver": asdict(self.receiver),
         }
+        samples: dict[str, Any] = (
+            {} if self.noise.samples is None else {"samples": self.noise.samples}
+        )
         with atomic_path(path, overwrite) as temporary, temporary.open("wb") as file:
             np.savez(
                 file,
                 header=json.dumps(header),
                 covariances=self.noise.covariances,
                 means=self.noise.means,
+                **samples,
             )
 
     @classmethod
@@ -148,7 +153,9 @@ def _read(path: Path) -> tuple[Windows, Receiver]:
             raise InputError(
                 f"{path} has format {header['version']!r}; upgrade gr-flcss to read it."
             )
-        noise = Windows(stored["covariances"], stored["means"], header["window"])
+        noise = Windows(
+            stored["covariances"], stored["means"], header["window"], stored.get("samples")
+        )
     receiver = Receiver(**header["receiver"])
     count, bands, channels, _ = noise.covariances.shape
     if (
@@ -158,6 +165,11 @@ def _read(path: Path) -> tuple[Windows, Receiver]:
         or type(noise.window) is not int
         or noise.window < 2 * bands
         or bands.bit_count() != 1
+        or (
+            noise.samples is not None
+            and (noise.samples.shape, noise.samples.dtype)
+            != ((count, channels, noise.window), np.complex64)
+        )
     ):
         raise ValueError("inconsistent")
     return noise, receiver

@@ -31,6 +31,11 @@ class Detector:
     def __init__(self, calibration: Calibration, model: Model | None = None) -> None:
         self.calibration, self.model = calibration, load_model(model)
         self.model.check(calibration.channels, calibration.window)
+        if self.model.features.use_samples and calibration.noise.samples is None:
+            raise InputError(
+                f"{self.model.name} needs samples of the noise, which {calibration.name} lacks; "
+                f"run `flcss calibrate` again with --model {self.model.name}."
+            )
         noise = calibration.noise if self.model.features.use_bands else calibration.noise.merged()
         self.bands = noise.bands
         profile = NoiseProfile.fit(noise)

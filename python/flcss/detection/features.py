@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
+from ..errors import InputError
 from .noise import NoiseProfile
 from .windows import Windows, default_bands
 
@@ -23,6 +24,7 @@ class Features(ABC):
 
     modes: ClassVar[int] = 1
     use_bands: ClassVar[bool] = False
+    use_samples: ClassVar[bool] = False
 
     def __init__(self, noise: NoiseProfile) -> None:
         self.noise = noise
@@ -78,6 +80,34 @@ class LogScale(Features):
         return _kernels.log_scale(windows.merged().covariances[:, 0])[:, None]
 
 
+class FiveStatistics(Features):
+    """The XGBoost paper's: rows [5]. They are taken of the whitened covariance over its own power,
+    which standardises them with no knowledge of the SNR or of the noise level."""
+
+    NAMES = ("mme", "dmm", "eme", "cav", "cholesky")
+
+    def __call__(self, windows: Windows) -> Rows:
+        if windows.channels < 2:
+            raise InputError("XGBoost compares antennas; give it 2 channels or more.")
+        whitening = self.noise.whitening[0]
+        white = whitening @ windows.merged().covariances[:, 0] @ whitening.conj().T
+        rows = np.stack([_kernels.classical(name, white) for name in self.NAMES], axis=1)
+        rows[:, self.NAMES.index("dmm")] /= _kernels.classical("energy", white)
+        return rows
+
+
+class WignerVille(Features):
+    """The AMFE paper's image of time and frequency: rows [1, SIDE, SIDE]."""
+
+    SIDE = 32
+    use_samples = True
+
+    def __call__(self, windows: Windows) -> Rows:
+        if windows.samples is None:
+            raise InputError("Wigner-Ville images need samples; measure with keep_samples=True.")
+        return _kernels.wigner_ville(windows.samples, self.SIDE)[:, None]
+
+
 def _classical(name: str) -> type[Features]:
     class Classical(Features):
         def __call__(self, windows: Windows) -> Rows:
@@ -89,5 +119,7 @@ def _classical(name: str) -> type[Features]:
 FEATURES: dict[str, type[Features]] = {
     "coherence": Coherence,
     "log_scale": LogScale,
+    "five_statistics": FiveStatistics,
+    "wigner_ville": WignerVille,
     **{name: _classical(name) for name in _kernels.CLASSICAL},
 }

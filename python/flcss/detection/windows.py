@@ -2,7 +2,7 @@
 """What is kept of each window of samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,12 +23,14 @@ class Windows:
     covariances: NDArray[np.complex64]  # [n, bands, P, P], without each channel's mean
     means: NDArray[np.complex64]  # [n, P]
     window: int  # samples
+    samples: NDArray[np.complex64] | None = None  # [n, P, window], only for features that use them
 
     def __len__(self) -> int:
         return len(self.covariances)
 
     def __getitem__(self, index: Any) -> "Windows":
-        return Windows(self.covariances[index], self.means[index], self.window)
+        samples = None if self.samples is None else self.samples[index]
+        return Windows(self.covariances[index], self.means[index], self.window, samples)
 
     @property
     def bands(self) -> int:
@@ -52,18 +54,20 @@ class Windows:
         """The same windows with one band."""
         if self.bands == 1:
             return self
-        return Windows(self.covariances.mean(axis=1, keepdims=True), self.means, self.window)
+        return replace(self, covariances=self.covariances.mean(axis=1, keepdims=True))
 
     @staticmethod
     def join(parts: Sequence["Windows"]) -> "Windows":
+        samples = [part.samples for part in parts if part.samples is not None]
         return Windows(
             np.concatenate([part.covariances for part in parts]),
             np.concatenate([part.means for part in parts]),
             parts[0].window,
+            np.concatenate(samples) if len(samples) == len(parts) else None,
         )
 
 
-def measure(samples: ArrayLike, window: int, bands: int = 1) -> Windows:
+def measure(samples: ArrayLike, window: int, bands: int = 1, keep_samples: bool = False) -> Windows:
     """The whole windows of streams [P, T], or of windows [n, P, window]."""
     samples = np.asarray(samples)
     if samples.ndim == 2 and window > 0:
@@ -71,7 +75,9 @@ def measure(samples: ArrayLike, window: int, bands: int = 1) -> Windows:
         samples = samples[:, : count * window].reshape(len(samples), count, window).swapaxes(0, 1)
     if samples.ndim != 3 or samples.shape[2] != window:
         raise InputError(f"Samples must be shaped [P, T] or [n, P, {window}], not {samples.shape}.")
-    return Windows(*_kernels.covariance(samples, bands=bands), window)
+    covariances, means = _kernels.covariance(samples, bands=bands)
+    kept = samples.astype(np.complex64, copy=False) if keep_samples else None
+    return Windows(covariances, means, window, kept)
 
 
 def default_bands(channels: int, window: int) -> int:

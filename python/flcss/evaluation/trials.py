@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..detection import Calibration, Detector, Model, Windows, measure
+from ..detection.calibration import MOST_BYTES
 from ..detection.score_map import ScoreMap
 from ..errors import InputError
 from ..io.recordings import Recording
@@ -63,7 +64,14 @@ class Bench:
     ) -> None:
         self._scene, self._bands, self._seed = scene, bands, seed
         self._seeds = np.random.default_rng(seed)
-        self._noise = self._simulator(scene.reference()).windows(noise_windows, bands)[0]
+        self._keep = any(model.features.use_samples for model in models.values())
+        if self._keep and noise_windows > (
+            most := MOST_BYTES // (8 * scene.channels * scene.window)
+        ):
+            raise InputError(f"At most {most} --noise-windows fit for a model that needs samples.")
+        self._noise, _ = self._simulator(scene.reference()).windows(
+            noise_windows, bands, self._keep
+        )
         calibration = Calibration(self._noise, Receiver(scene.channels))
         self._detectors = {name: Detector(calibration, model) for name, model in models.items()}
 
@@ -79,7 +87,8 @@ class Bench:
             for detector in self._detectors.values():
                 detector.forget()
             for first in range(0, warm_up + windows, size):
-                batch, busy = simulator.windows(min(size, warm_up + windows - first), self._bands)
+                count = min(size, warm_up + windows - first)
+                batch, busy = simulator.windows(count, self._bands, self._keep)
                 scores = {name: score(batch) for name, score in scorers.items()}
                 parts.append(Trial(scores, busy, np.full(len(busy), run if runs > 1 else 0)))
                 advance(len(busy))
@@ -137,7 +146,7 @@ def _labelled(
                 detector.forget()
         for first in range(start, stop - window + 1, step):
             samples = recording.read(first, min(step, stop - first))
-            batch = measure(samples, window, noise.bands)
+            batch = measure(samples, window, noise.bands, noise.samples is not None)
             starts = first + window * np.arange(len(batch))
             span = np.searchsorted(spans[:, 0], starts, "right") - 1
             scores = {name: score(batch) for name, score in scorers.items()}

@@ -35,7 +35,10 @@ def export(
             do_constant_folding=False,  # keeps the parameters' names, for load_weights
             dynamo=False,
         )
-    model = onnx.load_from_string(buffer.getvalue())
+    save(onnx.load_from_string(buffer.getvalue()), metadata, path, overwrite)
+
+
+def save(model: onnx.ModelProto, metadata: dict[str, str], path: Path, overwrite: bool) -> None:
     onnx.helper.set_model_props(model, metadata)
     with atomic_path(path, overwrite) as temporary:
         temporary.write_bytes(model.SerializeToString())
@@ -48,7 +51,8 @@ def load_weights(network: nn.Module, path: Path) -> None:
     for node in graph.node:  # equal parameters are stored once
         if node.op_type == "Identity" and node.input[0] in stored:
             stored[node.output[0]] = stored[node.input[0]]
-    wanted = network.state_dict()
+    # A batch norm's count of steps is not stored, and not needed.
+    wanted = {name: each for name, each in network.state_dict().items() if each.is_floating_point()}
     for name, tensor in wanted.items():
         if name not in stored or stored[name].shape != tensor.shape:
             raise InputError(

@@ -77,10 +77,12 @@ class Simulator:
         samples, busy = zip(*self.batches(count), strict=True)
         return np.concatenate(samples), np.concatenate(busy)
 
-    def windows(self, count: int, bands: int = 1) -> tuple[Windows, np.ndarray]:
+    def windows(
+        self, count: int, bands: int = 1, keep_samples: bool = False
+    ) -> tuple[Windows, np.ndarray]:
         """As `draw`, but keeps only the statistics of each window."""
         parts = [
-            (measure(samples, self.scene.window, bands), busy)
+            (measure(samples, self.scene.window, bands, keep_samples), busy)
             for samples, busy in self.batches(count)
         ]
         return Windows.join([part for part, _ in parts]), np.concatenate([on for _, on in parts])

@@ -3,6 +3,7 @@
 
 #include <gnuradio/flcss/kernel/classical.h>
 #include <gnuradio/flcss/kernel/log_scale.h>
+#include <gnuradio/flcss/kernel/wigner_ville.h>
 
 namespace kernel = gr::flcss::kernel;
 
@@ -38,11 +39,25 @@ dense<float> classical(const std::string& name, const matrices& covariances)
     return result;
 }
 
+dense<float> wigner_ville(const dense<std::complex<float>>& samples, int size, bool remove_mean)
+{
+    if (samples.ndim() != 3)
+        throw std::invalid_argument("Samples must be shaped [windows, channels, samples].");
+    kernel::wigner_ville draw(samples.shape(1), samples.shape(2), size, remove_mean);
+    dense<float> images({ samples.shape(0), py::ssize_t(size), py::ssize_t(size) });
+    float* out = images.mutable_data();
+    const py::gil_scoped_release unlocked;
+    for (py::ssize_t i = 0; i < samples.shape(0); i++)
+        draw(samples.data(i), out + i * size * size);
+    return images;
+}
+
 } // namespace
 
 void bind_baselines(py::module_& module)
 {
     module.def("log_scale", &log_scale, "covariances"_a, "factor"_a = 3.0);
     module.def("classical", &classical, "name"_a, "covariances"_a);
+    module.def("wigner_ville", &wigner_ville, "samples"_a, "size"_a = 32, "remove_mean"_a = true);
     module.attr("CLASSICAL") = py::tuple(py::cast(kernel::classical::names()));
 }
