@@ -12,6 +12,7 @@ from ..errors import InputError
 
 # In the order of use. The summaries stand here so that --help imports no command.
 COMMANDS: dict[str, str] = {
+    "demo": "Federate, sense and fuse on a simulated scene.",
     "calibrate": "Learn a receiver's noise.",
     "sense": "Decide whether a channel is in use, window by window.",
     "record": "Record a radio, or convert a recording, to SigMF.",
@@ -20,6 +21,7 @@ COMMANDS: dict[str, str] = {
     "info": "Describe a recording, model or calibration, or check the installation.",
     "fuse": "Weigh several nodes' scores by trust, and decide.",
     "keys": "Make the keys for reports between hosts.",
+    "train": "Train a detector on labelled recordings or a simulated scene.",
     "reproduce": "Run a paper's experiments.",
 }
 

@@ -20,9 +20,24 @@ class PaperCnn(nn.Module):
             nn.ReLU(),
         )
         self.head = nn.Sequential(
-            nn.Flatten(), nn.Linear(64 * channels**2, 18), nn.ReLU(), nn.Linear(18, 2)
+            nn.Flatten(),
+            nn.Linear(64 * channels**2, 18),
+            nn.LeakyReLU(0.1),  # With a plain ReLU, all 18 units can die in the first steps.
+            nn.Linear(18, 2),
         )
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         classes = self.head(self.convolutions(features))
         return classes[:, 1] - classes[:, 0]  # the logit of the two-class softmax
+
+
+class CentredCnn(PaperCnn):
+    """The same, after a fixed shift and scale of the log-scaled matrix that speeds up training."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels)
+        idle = torch.full((channels, channels), 0.11).fill_diagonal_(1)  # a typical idle input
+        self.register_buffer("idle", idle, persistent=False)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return super().forward(30 * (features - self.idle))

@@ -96,7 +96,7 @@ def detection_rates(
     for part in examples:
         output = logits(network, part.features)
         idle = output[~part.busy]
-        threshold = np.quantile(idle[::2], 1 - pfa)
+        threshold = np.quantile(idle[::2], 1 - pfa, method="weibull")  # unbiased in Pf
         hits.append(output[part.busy] > threshold)
         false_alarms.append(idle[1::2] > threshold)
     return float(np.concatenate(hits).mean()), float(np.concatenate(false_alarms).mean())

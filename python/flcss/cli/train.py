@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""flcss train"""
+
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from ..errors import InputError
+from ..files import refuse_existing
+from ..simulation import Scene
+from . import options, training_options
+from .scene_options import SCENE_OPTIONS, Numbers, scene_options
+from .terminal import print_table, progress
+
+
+@click.command()
+@click.argument("recordings", nargs=-1, type=Path)
+@click.option("--output", type=Path, required=True, metavar="FILE", help="The ONNX model.")
+@training_options.architecture
+@training_options.start
+@click.option("--epochs", type=click.IntRange(min=1), default=5, help="Passes over the examples.")
+@options.seed
+@options.overwrite
+@click.option(
+    "--examples", type=click.IntRange(200, 10**6), default=4000, help="Windows to simulate."
+)
+@click.option("--snr", type=Numbers(), help="In dB.  [default: four near the limit of detection]")
+@scene_options(channels=16)
+def command(
+    recordings: tuple[Path, ...],
+    output: Path,
+    architecture: str,
+    start: str | None,
+    epochs: int,
+    seed: int,
+    overwrite: bool,
+    examples: int,
+    snr: tuple[float, ...] | None,
+    scene: Scene,
+) -> None:
+    """Train a detector on SigMF RECORDINGS, or with none, on a simulated scene.
+
+    Each recording needs annotations labelled idle and busy. Of the options from --examples on,
+    only --window applies to recordings.
+    """
+    refuse_existing(output, overwrite)
+    source = click.get_current_context().get_parameter_source
+    for name in ("examples", "snr", *SCENE_OPTIONS):
+        if recordings and name != "window" and source(name) is ParameterSource.COMMANDLINE:
+            option = "--" + name.replace("_", "-")
+            raise InputError(f"{option} describes a simulated scene; leave it out for recordings.")
+
+    from ..models import training
+    from ..models.architectures import ARCHITECTURES
+    from ..models.examples import faint, hold_out, simulated
+
+    chosen, channels = ARCHITECTURES[architecture], scene.channels
+    if recordings:
+        sets, channels = training_options.read_examples(chosen, recordings, scene.window)
+    else:
+        scenes = [scene.at_snr(each) for each in snr] if snr else faint(scene)
+        with progress("Simulating", examples) as advance:
+            sets = [simulated(chosen, scenes, -(-examples // len(scenes)), seed, advance)]
+    kept, held = hold_out(sets)
+    network = training_options.starting_network(chosen, channels, seed, start)
+
+    def measured() -> list[str]:
+        figures = training.auc(network, held), *training.detection_rates(network, held)
+        return [f"{figure:.3f}" for figure in figures]
+
+    before = measured()
+    with progress("Training", epochs) as advance:
+        rate = chosen.learning_rate
+        training.train(network, kept, epochs=epochs, learning_rate=rate, seed=seed, advance=advance)
+    chosen.export(network, channels, scene.window, output, overwrite)
+    print_table(
+        f"Trained on {sum(map(len, kept))} windows; on {sum(map(len, held))} others, for Pf 0.1",
+        ["model", "AUC", "Pd", "Pf"],
+        [["before", *before], [output, *measured()]],
+    )

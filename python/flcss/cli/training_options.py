@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `flcss train` and `flcss federate` share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import InputError
+from .terminal import progress
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from ..models.architectures import Architecture
+    from ..models.training import Examples
+
+architecture = click.option(
+    "--architecture",
+    type=click.Choice(["default", "cnn"]),
+    default="default",
+    help="The built-in detector's network, for any antenna count, or the FL-CSS paper's CNN.",
+)
+start = click.option(
+    "--from",
+    "start",
+    metavar="FILE|scratch",
+    help="Weights to start from.  [default: the built-in detector's; scratch for the CNN]",
+)
+
+
+def starting_network(
+    chosen: "Architecture", channels: int, seed: int, start: str | None
+) -> "nn.Module":
+    path = chosen.shipped if start is None else None if start == "scratch" else Path(start)
+    return chosen.network(channels, seed, path)
+
+
+def read_examples(
+    chosen: "Architecture", paths: Sequence[Path], window: int, channels: int | None = None
+) -> tuple[list["Examples"], int]:
+    """The labelled windows of each recording, and the channel count for a network that has one."""
+    from ..io.recordings import open_recording
+    from ..models.examples import recorded
+
+    recordings = [open_recording(path) for path in paths]
+    channels = channels or recordings[0].receiver.channels
+    for recording in recordings:
+        if chosen.fixed_geometry and recording.receiver.channels != channels:
+            raise InputError(
+                f"{recording.name} has {recording.receiver.channels} channels and this CNN takes "
+                f"{channels}; make them the same, or use --architecture default."
+            )
+    examples = []
+    with progress("Reading", len(recordings)) as advance:
+        for recording in recordings:
+            examples += recorded(chosen, recording, window)
+            advance(1)
+    return examples, channels

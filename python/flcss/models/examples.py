@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Training examples from scenes and recordings, through the features that run live."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ..detection import NoiseProfile, Windows, measure
+from ..errors import InputError
+from ..io.recordings import Recording, Span
+from ..simulation import Scene, Simulator
+from .architectures import Architecture
+from .training import Examples
+
+NOISE_WINDOWS = 500  # that set the whitening, and are never examples
+MIN_IDLE, MIN_BUSY = 150, 20
+MAX_BYTES = 1 << 30  # of features, for one recording
+CHUNK = 1 << 20  # samples read at a time, over all channels
+
+
+def simulated(
+    architecture: Architecture,
+    scenes: Sequence[Scene],
+    count: int,
+    seed: int,
+    advance: Callable[[int], None] = lambda _: None,
+) -> Examples:
+    """`count` windows from each of `scenes`, which share one receiver."""
+    bands = architecture.extractor.bands(scenes[0].channels, scenes[0].window)
+    noise_seed, *seeds = np.random.SeedSequence(seed).generate_state(len(scenes) + 1).tolist()
+    reference = Simulator(scenes[0].reference(), noise_seed, receiver_seed=seed)
+    noise = NoiseProfile.fit(reference.windows(NOISE_WINDOWS, bands)[0])
+    features, labels = [], []
+    for scene, scene_seed in zip(scenes, seeds, strict=True):
+        windows, busy = Simulator(scene, scene_seed, receiver_seed=seed).windows(count, bands)
+        features.append(architecture.extractor(noise)(windows))
+        labels.append(busy)
+        advance(count)
+    # Interleaved, so that any stretch of the examples holds every scene.
+    rows = np.stack(features, axis=1)
+    return Examples(rows.reshape(-1, *rows.shape[2:]), np.stack(labels, axis=1).ravel())
+
+
+def faint(scene: Scene) -> list[Scene]:
+    """The scene at four SNRs near the limit of detection, where there is most to learn."""
+    limit = -5 * math.log10(scene.channels * scene.window)
+    return [scene.at_snr(limit + margin) for margin in (2, 4, 6, 8)]
+
+
+def recorded(architecture: Architecture, recording: Recording, window: int) -> list[Examples]:
+    """The windows inside the recording's labels: one set for each frequency, as noise differs."""
+    starts = [capture.start for capture in recording.captures]
+    by_frequency = defaultdict(list)
+    for span in recording.labels():
+        capture = recording.captures[bisect_right(starts, span.start) - 1]
+        by_frequency[capture.frequency].append(span)
+    return [
+        _from_spans(architecture, recording, spans, window)
+        for spans in by_frequency.values() or [[]]
+    ]
+
+
+def hold_out(sets: Sequence[Examples]) -> tuple[list[Examples], list[Examples]]:
+    """Splits off the last fifth of each set's idle and busy windows: neighbours are alike."""
+    kept, held = [], []
+    for part in sets:
+        late = np.zeros(len(part), bool)
+        for rows in (np.flatnonzero(part.busy), np.flatnonzero(~part.busy)):
+            late[rows[len(rows) * 4 // 5 :]] = True
+        kept.append(part[~late])
+        held.append(part[late])
+    return kept, held
+
+
+def _from_spans(
+    architecture: Architecture, recording: Recording, spans: Sequence[Span], window: int
+) -> Examples:
+    channels = recording.receiver.channels
+    bands = architecture.extractor.bands(channels, window)
+    counts = np.array([(span.stop - span.start) // window for span in spans], int)
+    busy = np.repeat(np.array([span.busy for span in spans], bool), counts)
+    _require_both(recording, busy, window)
+
+    def chunks(wanted: np.ndarray) -> Iterator[Windows]:
+        size, first = max(1, CHUNK // (channels * window)), 0
+        for span, count in zip(spans, counts.tolist(), strict=True):
+            for at in range(0, count, size):
+                rows = wanted[first + at : first + min(at + size, count)]
+                if rows.any():
+                    samples = recording.read(span.start + at * window, len(rows) * window)
+                    yield measure(samples, window, bands)[rows]
+            first += count
+
+    idle = np.flatnonzero(~busy)
+    is_noise = np.zeros(len(busy), bool)
+    is_noise[idle[:: max(3, len(idle) // NOISE_WINDOWS)]] = True
+    noise_windows = Windows.join(list(chunks(is_noise)))
+    if not (np.isfinite(noise_windows.covariances).all() and (noise_windows.powers > 0).all()):
+        raise InputError(
+            f"{recording.name} has NaN, infinity or a silent channel where it is labelled idle; "
+            "label only noise so."
+        )
+    noise = NoiseProfile.fit(noise_windows)
+    most = MAX_BYTES // architecture.extractor(noise)(noise_windows[:1]).nbytes
+    if len(busy) > most:
+        raise InputError(
+            f"{recording.name} has {len(busy)} labelled windows and {most} fit; label fewer."
+        )
+    extract = architecture.extractor(noise)
+    features = np.concatenate([extract(windows) for windows in chunks(~is_noise)])
+    finite = np.isfinite(features).reshape(len(features), -1).all(axis=1)
+    _require_both(recording, np.append(busy[~is_noise][finite], busy[is_noise]), window)
+    return Examples(features, busy[~is_noise])[finite]
+
+
+def _require_both(recording: Recording, busy: np.ndarray, window: int) -> None:
+    if busy.sum() < MIN_BUSY or (~busy).sum() < MIN_IDLE:
+        raise InputError(
+            f"{recording.name} has {(~busy).sum()} idle and {busy.sum()} busy usable windows of "
+            f"{window} samples on one frequency, and training needs {MIN_IDLE} and {MIN_BUSY}; "
+            'add annotations with core:label "idle" and "busy", or shorten --window.'
+        )
