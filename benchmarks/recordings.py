@@ -96,7 +96,7 @@ def main(folder: Path) -> None:
                 old.unlink()
             write_noise(large, SIZE, seed=0)
             write_noise(quiet, PIECE, seed=1)
-        calibration = folder / "noise.cal"
+        calibration = folder / "noise.npz"
         options = ["--channels", channels, "--rate", "1e6", "--overwrite"]
         flcss("calibrate", quiet, *options, "--output", calibration)
         options += ["--calibration", calibration, "--output", folder / "decisions.jsonl"]

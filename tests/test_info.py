@@ -45,7 +45,7 @@ def test_a_calibration_of_any_name_and_a_model(cli, tmp_path):
     cli("calibrate", sigmf(tmp_path / "a", noise(2, 20_000)), "--window", 100, "--output", "b")
     assert re.search(r"calibration\n.*Window +100 .*windows +200\n", cli("info", "b").out, re.S)
     assert re.search(r"Features +coherence\n +Channels +any", cli("info", DEFAULT_MODEL).out)
-    for name in ("c.onnx", "c.cal"):
+    for name in ("c.onnx", "c.npz"):
         (tmp_path / name).write_text("damaged")
         assert re.search("not a usable ONNX|is damaged", cli("info", name, status=2).err)
 

@@ -93,6 +93,11 @@ def test_captures_keep_their_times_gaps_and_retunes(base):
     ]
 
 
+def test_a_name_that_is_not_valid_text(base):
+    path = raw(base.with_name("caf\udce9.cu8"), ONE, "cu8")
+    np.testing.assert_array_equal(open_recording(path).read(), ONE)
+
+
 def test_times_count_from_the_files_start(base):
     path = raw(base.with_suffix(".cu8"), ONE, "cu8")
     assert open_recording(path, rate=2e6, start=500).captures == [Capture(0, 250_000, None)]
@@ -217,6 +222,7 @@ def test_what_is_not_iq_or_is_ambiguous_is_refused(base):
     assert open_recording(base.with_suffix(".dat"), datatype="short").length == 7001
     refused("no file", base.with_suffix(".cf32"))
     refused("is a folder", base.parent)
+    refused("pipe or a device", "/dev/zero", datatype="cu8")
     refused("no samples", raw(base.with_suffix(".cf32"), ONE[:, :0], "cf32"))
     refused("no take.sigmf-meta", raw(base.with_suffix(".sigmf-data"), ONE, "cf32"))
     refused("float32 values, not complex", npy(base.with_suffix(".npy"), ONE.real))

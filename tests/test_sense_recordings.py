@@ -25,8 +25,8 @@ SIGNAL[:, 40 * WINDOW : 60 * WINDOW] += noise(1, 20 * WINDOW, seed=2) * [[1], [1
 def calibration(tmp_path_factory):
     folder = tmp_path_factory.mktemp("calibration")
     quiet = sigmf(folder / "quiet", noise(2, 200 * WINDOW))
-    main(["calibrate", str(quiet), "--window", str(WINDOW), "--output", str(folder / "a.cal")])
-    return folder / "a.cal"
+    main(["calibrate", str(quiet), "--window", str(WINDOW), "--output", str(folder / "a.npz")])
+    return folder / "a.npz"
 
 
 @pytest.fixture

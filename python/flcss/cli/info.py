@@ -51,8 +51,8 @@ def _installation() -> int:
 
 def _is_calibration(path: Path) -> bool:
     """A calibration may have any name. It is a zip file, as no recording is but a .sigmf.zip."""
-    if path.suffix.lower() in (".cal", ".zip") or not path.is_file():
-        return path.suffix.lower() == ".cal"
+    if path.suffix.lower() in (".npz", ".zip") or not path.is_file():
+        return path.suffix.lower() == ".npz"
     with path.open("rb") as file:
         return file.read(4) == b"PK\x03\x04"
 

@@ -51,8 +51,10 @@ def _datasets(path: Path, datatype: str | None, channels: int | None) -> list[Da
         return datasets
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a recording in it.")
-    if not path.is_file():
+    if not path.exists():
         raise InputError(f"There is no file {path}; check its name.")
+    if not path.is_file():
+        raise InputError(f"{path} is a pipe or a device; read it as `- < {path}`.")
     match path.suffix.lower():
         case ".wav":
             return [plain_files.wav(path)]

@@ -80,9 +80,10 @@ class Dataset:
 
     def reader(self, picks: list[int]) -> IqReader:
         extents = {first: self.stored.offset + byte for first, byte in self.extents.items()}
+        name = self.name.encode(errors="replace")  # A file's name need not be valid text.
         with self.stored.path.open("rb") as file:
             return IqReader(
-                self.name, file.fileno(), self.component.str, self.receiver.channels, picks, extents
+                name, file.fileno(), self.component.str, self.receiver.channels, picks, extents
             )
 
 
