@@ -110,7 +110,7 @@ def test_any_frame_is_refused_or_harmless():
         frame[rng.integers(len(frame), size=3)] = rng.integers(256, size=3)
         if report := Report.unpack(frame.tobytes()):
             taken += 1
-            centre.kernel.push(centre.join("a"), *report[1:], now)
+            centre.kernel.push(centre.join("a"), *report[1:5], now)
             for fused in centre.decide(now):
                 assert np.all(np.isfinite(fused.score) == (fused.state != State.UNKNOWN))
     assert 100 < taken < 2500

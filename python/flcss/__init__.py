@@ -27,7 +27,9 @@ _BLOCKS = {
     "score_sink": ".blocks.score_sink",
     "trust_fusion": "._blocks",
     "stack_rows": "._blocks",
+    "subband_detector": ".blocks.subband_detector",
     "subband_energy": "._blocks",
+    "subband_node": ".blocks.subband_node",
     "wigner_ville": "._blocks",
 }
 __all__ = list(_BLOCKS)

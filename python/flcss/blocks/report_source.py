@@ -19,7 +19,7 @@ from ..io.report_receiver import ReportReceiver
 from ..io.reports import Report
 from .lifetime import KeptAlive
 from .runner import guarded
-from .score_sink import REASON
+from .score_sink import REASON, score_type
 
 QUEUE = 4096  # reports, for each node
 WAIT = 0.01  # s
@@ -29,15 +29,20 @@ OVERFLOW = "reports that found their node's queue full"
 
 
 class report_source(KeptAlive, gr.basic_block):
-    """One timed score stream for each of the named `nodes`, for trust_fusion."""
+    """One timed score stream for each of the named `nodes`, for trust_fusion or stack_rows."""
 
     def __init__(
-        self, address: str, nodes: Sequence[str], keys: PathLike = "", shared_clock: bool = False
+        self,
+        address: str,
+        nodes: Sequence[str],
+        keys: PathLike = "",
+        shared_clock: bool = False,
+        subbands: int = 1,
     ) -> None:
         if isinstance(nodes, str) or not nodes or len(set(nodes)) < len(nodes):
             raise InputError("Give a list of the nodes' names, each once.")
-        super().__init__("report_source", None, [np.float32] * len(nodes))
-        self._settings = keys or None, shared_clock
+        super().__init__("report_source", None, [score_type(subbands)] * len(nodes))
+        self._settings = keys or None, shared_clock, 0.0, subbands
         self.receiver = ReportReceiver(address, *self._settings)
         if keys and (strangers := set(nodes) - set(self.receiver.names.values())):
             self.receiver.close()
@@ -85,7 +90,8 @@ class report_source(KeptAlive, gr.basic_block):
                 start = report.start + round(len(part) * report.duration * 1e9)
                 queue.appendleft(report._replace(start=start, score=report.score[len(part) :]))
             self._tag(port, self.nitems_written(port) + done, report)
-            self._tag_unknown(port, self.nitems_written(port) + done, np.isnan(part))
+            unknown = np.isnan(part).reshape(len(part), -1).any(axis=1)
+            self._tag_unknown(port, self.nitems_written(port) + done, unknown)
             out[done : done + len(part)] = part
             done += len(part)
         return done
@@ -93,8 +99,11 @@ class report_source(KeptAlive, gr.basic_block):
     def _tag(self, port: int, item: int, report: Report) -> None:
         clock, rate = self._clocks[port], 1 / report.duration
         retuned = not math.isnan(report.frequency) and report.frequency != clock.frequency
-        if retuned or clock.rate != rate or abs(clock.nanoseconds(item, 1)[0] - report.start) > 2:
+        window = max(round(report.bandwidth * report.duration), 1)
+        moved = (clock.rate, clock.window) != (rate, window)
+        if retuned or moved or abs(clock.nanoseconds(item, 1)[0] - report.start) > 2:
             clock.set_rate(item, rate)
+            clock.set_window(item, window)
             clock.set_time(item, report.start)
             if retuned:
                 clock.set_frequency(report.frequency)

@@ -16,11 +16,19 @@ from .runner import guarded
 from .stretches import REASON, stretches
 
 
-class score_sink(KeptAlive, gr.sync_block):
-    """Calls `callback` with what has arrived, as Scores, starting a new batch at every tag."""
+def score_type(subbands: int) -> Any:
+    """The item of a score stream: one score, or a row of them."""
+    return np.float32 if subbands == 1 else (np.float32, (subbands,))
 
-    def __init__(self, callback: Callable[[Scores], object]) -> None:
-        super().__init__("score_sink", [np.float32], None)
+
+class score_sink(KeptAlive, gr.sync_block):
+    """Calls `callback` with what has arrived, as Scores, starting a new batch at every tag.
+
+    With `subbands`, an item is a row of that many scores.
+    """
+
+    def __init__(self, callback: Callable[[Scores], object], subbands: int = 1) -> None:
+        super().__init__("score_sink", [score_type(subbands)], None)
         self._callback = callback
         self._clock = StreamClock()
         self._reason = "not finite"
@@ -37,7 +45,7 @@ class score_sink(KeptAlive, gr.sync_block):
         return len(scores)
 
     def _deliver(self, scores: Any, first: int) -> None:
-        clock = self._clock
+        clock, rows = self._clock, scores.ndim > 1
         self._callback(
             Scores(
                 score=scores.copy(),
@@ -47,5 +55,8 @@ class score_sink(KeptAlive, gr.sync_block):
                 duration=float(f"{1 / clock.rate:.15g}") if clock.rate else None,
                 frequency=clock.frequency,
                 reason=None if np.isfinite(scores).all() else self._reason,
+                bandwidth=float(f"{clock.rate * clock.window:.12g}")
+                if rows and clock.rate
+                else None,
             )
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
-from .._blocks import covariance, sample_windows
+from .._blocks import covariance, sample_windows, subband_energy
 from ..detection import Windows
 from ..io.source import Port
 from .lifetime import KeptAlive
@@ -24,10 +24,14 @@ class WindowSink(KeptAlive, gr.sync_block):
         bands: int,
         limit: int,
         keep_samples: bool = False,
+        wideband: bool = False,
     ) -> None:
         channels = len(ports)
-        statistics = covariance(channels, window, bands=bands)
-        inputs = [(np.complex64, (bands * channels**2,)), (np.complex64, (channels,))]
+        if wideband:
+            statistics, kind = subband_energy(bands, window), "float32"
+        else:
+            statistics, kind = covariance(channels, window, bands=bands), "complex64"
+        inputs: list[Any] = [(kind, (bands * channels**2,)), (np.complex64, (channels,))]
         if keep_samples:
             inputs.append((np.complex64, (channels * window,)))
         super().__init__("window_sink", inputs, None)

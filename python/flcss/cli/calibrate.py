@@ -10,7 +10,7 @@ import click
 
 from ..errors import InputError
 from ..files import refuse_existing
-from . import options
+from . import options, wideband
 from .source_options import OpenSource, source_options
 
 if TYPE_CHECKING:
@@ -32,6 +32,12 @@ MOST_WINDOWS = 1_000_000
     type=click.Choice([1, 2, 4, 8, 16, 32]),
     help="Sub-bands, which find narrow signals.  [default: up to 32 for five channels or fewer]",
 )
+@click.option(
+    "--subbands",
+    type=wideband.SUBBANDS,
+    metavar="N",
+    help="For a wide band: `sense` then decides each of N equal sub-bands apart.",
+)
 @click.option("--quietest", is_flag=True, help="Take the stretches between a signal's bursts.")
 @click.option("--reference", type=REFERENCES, help="What a radio's inputs are connected to.")
 @options.pfa
@@ -42,6 +48,7 @@ def command(
     window: int,
     model: str | None,
     bands: int | None,
+    subbands: int | None,
     quietest: bool,
     reference: str | None,
     pfa: float,
@@ -59,31 +66,40 @@ def command(
     from ..io.recordings import Recording
 
     refuse_existing(output, overwrite)
-    chosen = load_model(model)
+    if bands and subbands:
+        raise InputError("--bands helps to decide one channel, and --subbands splits it; give one.")
+    chosen = None if subbands else load_model(model)
     source = open_source()
     if isinstance(source, Recording):
         source.refuse_as_output(output)
-    if source.live and not (reference or quietest):
+    if asked := source.live and not (reference or quietest):
         _ask_for_reference()
     channels = source.receiver.channels
-    chosen.check(channels, window)
+    if chosen:
+        chosen.check(channels, window)
+    else:
+        wideband.check_source(source.receiver)
 
     wanted = (source.length or 0) // window
     if source.length is None:
         wanted = max(RADIO_WINDOWS, math.ceil(100 / pfa)) if source.live else MOST_WINDOWS
     bands = bands or default_bands(channels, window)
-    captured, halves = _capture(source, window, bands, wanted, chosen.features.use_samples)
+    keep_samples = chosen is not None and chosen.features.use_samples
+    captured, halves = _capture(source, window, bands, subbands, wanted, keep_samples)
     whole = np.isfinite(captured.powers).all(axis=1)
     # A few windows are lost to overflows; many would be another fault, which fit() names.
     noise = captured[whole] if 2 * whole.sum() > len(whole) else captured
     if quietest and len(noise):
         noise = noise[bursts.quietest(noise)]
-    calibration = Calibration.fit(noise, chosen, source.receiver)
+    calibration = Calibration.fit(noise, chosen, source.receiver, bool(subbands))
     if not quietest:
         # A burst as short as a window looks like an impulse, until it is seen to fill both halves.
         bursts.refuse_bursts(halves[np.isfinite(halves.powers).all(axis=1)])
     calibration.check_pfa(pfa)
-    Detector(calibration, chosen)  # finds out now whether the model can be calibrated
+    if chosen:
+        Detector(calibration, chosen)  # finds out now whether the model can be calibrated
+    else:
+        wideband.check_calibration(calibration, model, vouched=asked or bool(reference))
     calibration.save(output, overwrite)
     click.echo(
         f"{output}: {len(noise)} of {len(captured)} windows of {channels} × {window} samples, with "
@@ -103,7 +119,7 @@ def _ask_for_reference() -> None:
 
 
 def _capture(
-    source: "Source", window: int, bands: int, wanted: int, keep_samples: bool
+    source: "Source", window: int, bands: int, subbands: int | None, wanted: int, keep_samples: bool
 ) -> tuple["Windows", "Windows"]:
     """The source's first windows, and the same samples in windows of half the length."""
     from gnuradio import gr
@@ -114,11 +130,11 @@ def _capture(
     from .terminal import progress
 
     channels = source.receiver.channels
-    values = bands * channels**2 + keep_samples * channels * window
+    values = subbands or bands * channels**2 + keep_samples * channels * window
     count = min(wanted, MOST_WINDOWS, MOST_BYTES // (8 * values))
     top = gr.top_block()
     ports = source.connect(top)
-    sink = WindowSink(top, ports, window, bands, count, keep_samples)
+    sink = WindowSink(top, ports, window, subbands or bands, count, keep_samples, bool(subbands))
     halves = WindowSink(top, ports, max(window // 2, 16), max(bands // 2, 1), count * 2)
     with progress("Calibrating", count) as advance:
         shown = 0

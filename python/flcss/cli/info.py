@@ -82,7 +82,7 @@ def _calibration(path: Path) -> None:
     noise = calibration.noise
     facts = {
         "Window": f"{noise.window} samples",
-        "Sub-bands": noise.bands,
+        "Sub-bands": f"{noise.bands}, each decided apart" if calibration.wideband else noise.bands,
         "Noise windows": len(noise),
         "Lowest --pfa": f"{calibration.lowest_pfa:.2g}",
     }

@@ -51,16 +51,20 @@ def command(
 
     SOURCE is a recording (or one for each channel), - for standard input, usrp:ARGS or soapy:ARGS.
     A radio takes the calibration's settings where none are given, and runs until Ctrl-C or --count.
+    After `calibrate --subbands`, each sub-band is decided, and a table says which are free.
     """
     from gnuradio import gr
 
     from ..blocks.runner import run
     from ..blocks.score_sink import score_sink
     from ..blocks.sensing_node import sensing_node
+    from ..blocks.subband_detector import subband_detector
+    from ..blocks.subband_node import subband_node
     from ..detection import Calibration
     from ..io.decisions import DecisionWriter
+    from ..occupancy import Occupancy
     from ..tally import Tally
-    from .terminal import progress
+    from .terminal import print_table, progress
 
     if calibration is None:
         raise InputError(
@@ -80,16 +84,28 @@ def command(
     if settling is None:
         settling = RADIO_SETTLING if source.live else 0
     changed = _watch(Path(model)) if follow_model and model else lambda: False
-    node = sensing_node(noise, model, settling=settling)
 
-    top, tally = gr.top_block(), Tally(noise.window, pfa)
+    top, subbands = gr.top_block(), noise.noise.bands if noise.wideband else 1
+    if noise.wideband:
+        node = subband_node(noise, settling=settling)
+        decider = subband_detector(1, subbands, model, noise)
+        top.connect(node, decider)
+    else:
+        node = decider = sensing_node(noise, model, settling=settling)
+    tally = (
+        Occupancy(noise.window, pfa, len(noise.noise))
+        if noise.wideband
+        else Tally(noise.window, pfa)
+    )
     ports = source.connect(top)
     for channel, port in enumerate(ports):
         top.connect(port, (node, channel))
 
     with ExitStack() as stack:
         senders = [stack.enter_context(open_sender())] if open_sender else []
-        writers: list[Any] = [*senders, tally]
+        for sender in senders:
+            top.connect(node, score_sink(sender.write, subbands))
+        writers: list[Any] = [tally]
         if annotate:
             from ..io.annotations import AnnotationWriter
 
@@ -97,12 +113,15 @@ def command(
             writers.append(stack.enter_context(annotations))
         if plot:
             from ..io.plot import Plot
+            from ..io.subband_plot import SubbandPlot
 
-            writers.append(stack.enter_context(Plot(plot, source, noise.window, pfa, overwrite)))
+            kind = SubbandPlot if noise.wideband else Plot
+            writers.append(stack.enter_context(kind(plot, source, noise.window, pfa, overwrite)))
             writers[-1].connect(top, ports[0])
         if output:  # last, so that no refusal leaves an empty file
             writers.append(stack.enter_context(DecisionWriter(output, pfa, overwrite)))
-        top.connect(node, score_sink(lambda scores: [each.write(scores) for each in writers]))
+        sink = score_sink(lambda scores: [each.write(scores) for each in writers], subbands)
+        top.connect(decider, sink)
 
         total = source.length and source.length // noise.window
         with progress(
@@ -114,10 +133,12 @@ def command(
                 nonlocal shown
                 advance((now := tally.windows) - shown)
                 shown = now
-                if changed() and node.try_model(model):
+                if changed() and decider.try_model(model):
                     click.echo(f"Took up the new {model}.", err=True)
 
             run(top, tick)
+    if isinstance(tally, Occupancy):
+        print_table(*tally.table())
     click.echo(tally.summary())
     for sender in senders:
         click.echo(f"Reports: {sender}.")

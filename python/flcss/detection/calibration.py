@@ -35,6 +35,7 @@ UNITS = {
 class Calibration:
     noise: Windows
     receiver: Receiver
+    wideband: bool = False  # whether the bands are subband_energy's, each to be decided apart
     name: str = "the calibration"
 
     def __post_init__(self) -> None:
@@ -44,7 +45,7 @@ class Calibration:
                 f"A calibration needs {FEWEST_WINDOWS} windows of noise, and there are "
                 f"{len(noise)}; give more samples or a shorter --window."
             )
-        if noise.bands > MOST_BANDS:
+        if noise.bands > MOST_BANDS and not self.wideband:
             raise InputError(f"A calibration has at most {MOST_BANDS} bands, not {noise.bands}.")
         if not (np.isfinite(noise.covariances).all() and np.isfinite(noise.means).all()):
             raise InputError(
@@ -60,12 +61,16 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, noise: Windows, model: Model | None = None, receiver: Receiver | None = None
+        cls,
+        noise: Windows,
+        model: Model | None = None,
+        receiver: Receiver | None = None,
+        wideband: bool = False,
     ) -> "Calibration":
         """Takes windows for a receiver's noise, unless they hold bursts or do not suit `model`."""
         if model:
             model.check(noise.channels, noise.window)
-        calibration = cls(noise, receiver or Receiver(noise.channels))
+        calibration = cls(noise, receiver or Receiver(noise.channels), wideband)
         refuse_bursts(noise)
         return calibration
 
@@ -80,6 +85,13 @@ class Calibration:
     @property
     def lowest_pfa(self) -> float:
         return EXCEEDANCES / len(self.noise)
+
+    def check_kind(self, wideband: bool) -> None:
+        if wideband != self.wideband:
+            made, wanted = ("without", "with") if wideband else ("with", "without")
+            raise InputError(
+                f"{self.name} was made {made} --subbands; run `flcss calibrate` {wanted} it."
+            )
 
     def check_pfa(self, pfa: float) -> None:
         if pfa < self.lowest_pfa:
@@ -109,6 +121,7 @@ class Calibration:
             "version": VERSION,
             "window": self.window,
             "receiver": asdict(self.receiver),
+            "wideband": self.wideband,
         }
         samples: dict[str, Any] = (
             {} if self.noise.samples is None else {"samples": self.noise.samples}
@@ -141,7 +154,7 @@ class Calibration:
             ) from error
 
 
-def _read(path: Path) -> tuple[Windows, Receiver]:
+def _read(path: Path) -> tuple[Windows, Receiver, bool]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > 4 * MOST_BYTES:
             raise ValueError("too large")
@@ -156,7 +169,7 @@ def _read(path: Path) -> tuple[Windows, Receiver]:
         noise = Windows(
             stored["covariances"], stored["means"], header["window"], stored.get("samples")
         )
-    receiver = Receiver(**header["receiver"])
+    receiver, wideband = Receiver(**header["receiver"]), bool(header.get("wideband"))
     count, bands, channels, _ = noise.covariances.shape
     if (
         noise.covariances.shape != (count, bands, receiver.channels, receiver.channels)
@@ -164,7 +177,7 @@ def _read(path: Path) -> tuple[Windows, Receiver]:
         or {noise.covariances.dtype, noise.means.dtype} != {np.dtype(np.complex64)}
         or type(noise.window) is not int
         or noise.window < 2 * bands
-        or bands.bit_count() != 1
+        or (channels if wideband else bands.bit_count()) != 1
         or (
             noise.samples is not None
             and (noise.samples.shape, noise.samples.dtype)
@@ -172,4 +185,4 @@ def _read(path: Path) -> tuple[Windows, Receiver]:
         )
     ):
         raise ValueError("inconsistent")
-    return noise, receiver
+    return noise, receiver, wideband

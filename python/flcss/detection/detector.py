@@ -29,6 +29,7 @@ class Detector:
     """Scores windows, given in the order of time. The result does not depend on the batches."""
 
     def __init__(self, calibration: Calibration, model: Model | None = None) -> None:
+        calibration.check_kind(wideband=False)
         self.calibration, self.model = calibration, load_model(model)
         self.model.check(calibration.channels, calibration.window)
         if self.model.features.use_samples and calibration.noise.samples is None:

@@ -16,6 +16,7 @@ from .network import CPU, Network
 VERSION = 1
 DEFAULT_MODEL = Path(__file__).with_name("default.onnx")
 ANY = "any"
+SUBBAND_ROWS = "subband_rows"  # the features of a wideband model
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class ModelInfo:
                 "it in the onnx_inference block."
             )
         version, features = metadata["flcss.version"], metadata.get("flcss.features", "")
-        if version != str(VERSION) or features not in FEATURES:
+        if version != str(VERSION) or features not in (*FEATURES, SUBBAND_ROWS):
             raise InputError(
                 f"{name} has format {version!r} and features {features!r}, which this gr-flcss "
                 "does not know; upgrade it."
@@ -91,4 +92,7 @@ def load_model(model: Model | PathLike | None = None, provider: str = CPU) -> Mo
         return Model(str(model), ModelInfo(str(model)))
     network = Network(model or DEFAULT_MODEL, provider)
     name = str(model) if model else "the built-in detector"
-    return Model(name, ModelInfo.from_metadata(network.metadata, name), network)
+    info = ModelInfo.from_metadata(network.metadata, name)
+    if info.features == SUBBAND_ROWS:
+        raise InputError(f"{name} decides sub-bands; use it with `flcss calibrate --subbands N`.")
+    return Model(name, info, network)

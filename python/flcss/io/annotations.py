@@ -23,8 +23,28 @@ from .source import Source
 START = itemgetter("core:sample_start")
 
 
+class _Runs:
+    """The runs of equal windows in one band or sub-band."""
+
+    def __init__(self) -> None:
+        self._starts, self._states = array("q"), array("b")
+        self._frequencies: list[float | None] = []
+
+    def add(self, samples: Any, states: Any, frequency: float | None) -> None:
+        same = self._states and self._frequencies[-1] == frequency
+        changes = np.diff(states, prepend=self._states[-1] if same else -2) != 0
+        self._starts.extend(samples[changes].tolist())
+        self._states.extend(states[changes].tolist())
+        self._frequencies += [frequency] * int(changes.sum())
+
+    def until(self, stop: int) -> Iterator[tuple[int, int, int, float | None]]:
+        """The start, stop, state and centre frequency of each."""
+        stops = [*self._starts[1:], stop]
+        return zip(self._starts, stops, self._states, self._frequencies, strict=True)
+
+
 class AnnotationWriter:
-    """Annotates each run of busy or unknown windows.
+    """Annotates each run of busy or unknown windows, in each sub-band if the scores have them.
 
     Viewers look for the samples under the metadata's name. They get a link to the original where
     that is one file of nothing but samples, and otherwise a copy.
@@ -41,18 +61,15 @@ class AnnotationWriter:
         refuse_existing(self.path, overwrite)
         refuse_existing(self._data_path, overwrite)
         self._recording, self._window, self._pfa, self._overwrite = source, window, pfa, overwrite
-        self._starts, self._states = array("q"), array("b")  # of each run of equal windows
-        self._frequencies: list[float | None] = []
+        self._runs: list[_Runs] = []
         self._stop = source.start
 
     def write(self, scores: Scores) -> None:
         assert scores.sample is not None
-        states = decide(scores.score, self._pfa)
-        same = self._states and self._frequencies[-1] == scores.frequency
-        changes = np.diff(states, prepend=self._states[-1] if same else -2) != 0
-        self._starts.extend(scores.sample[changes].tolist())
-        self._states.extend(states[changes].tolist())
-        self._frequencies += [scores.frequency] * int(changes.sum())
+        states = decide(scores.score, self._pfa).reshape(len(scores), -1).T
+        self._runs = self._runs or [_Runs() for _ in states]
+        for runs, own in zip(self._runs, states, strict=True):
+            runs.add(scores.sample, own, scores.frequency)
         end = self._recording.start + self._recording.length
         self._stop = min(int(scores.sample[-1]) + self._window, end)
 
@@ -68,13 +85,14 @@ class AnnotationWriter:
         fields["core:extensions"] = [*others, EXTENSION]
         fields[SENSED] = [self._recording.start + shift, self._stop + shift]
         kept = [each for each in metadata["annotations"] if each.get("core:generator") != SENSE]
-        merged = heapq.merge(sorted(kept, key=START), self._annotations(shift), key=START)
+        made = [self._annotations(band, shift) for band in range(len(self._runs))]
+        merged = heapq.merge(sorted(kept, key=START), *made, key=START)
         save_metadata(self.path, metadata | {"annotations": merged})
 
-    def _annotations(self, shift: int) -> Iterator[dict[str, Any]]:
-        rate, stops = self._recording.receiver.rate, [*self._starts[1:], self._stop]
-        runs = zip(self._starts, stops, self._states, self._frequencies, strict=False)
-        for start, stop, state, frequency in runs:
+    def _annotations(self, band: int, shift: int) -> Iterator[dict[str, Any]]:
+        rate = self._recording.receiver.rate
+        lower, upper = ((band + step) / len(self._runs) - 0.5 for step in (0, 1))
+        for start, stop, state, frequency in self._runs[band].until(self._stop):
             if state == State.IDLE:
                 continue
             annotation = {
@@ -84,8 +102,8 @@ class AnnotationWriter:
                 "core:generator": SENSE,
             }
             if rate:  # Some viewers draw nothing without edges. They put an unknown centre at 0.
-                annotation["core:freq_lower_edge"] = (frequency or 0) - rate / 2
-                annotation["core:freq_upper_edge"] = (frequency or 0) + rate / 2
+                annotation["core:freq_lower_edge"] = (frequency or 0) + lower * rate
+                annotation["core:freq_upper_edge"] = (frequency or 0) + upper * rate
             yield annotation
 
     def _can_link(self) -> bool:

@@ -60,6 +60,7 @@ class DecisionWriter:
             return
         trust: NDArray[np.float32]
         if isinstance(batch, Scores):
+            batch = batch.flattened() if batch.score.ndim > 1 else batch
             sample, trust = batch.sample, np.empty((len(batch), 0), np.float32)
             reasons: Sequence[str] = [batch.reason or "not finite"]
             reason: Any = 0

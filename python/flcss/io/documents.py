@@ -33,7 +33,14 @@ def opened(path: PathLike, kind: str) -> Iterator[dict[str, Any]]:
         yield document
     except InputError:
         raise
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise InputError(
             f"{path} is damaged or is no {kind.replace('-', ' ')} file; name the right one."
         ) from error

@@ -53,4 +53,4 @@ class Listener:
             arrival += max(report.end - time.time(), 0)
         since = _COUNT[: len(report.score)] * (report.duration * 1e9) + 0.5
         times = report.start + since.astype(np.int64)
-        centre.kernel.push(centre.join(report.node), times, *report[2:], arrival)
+        centre.kernel.push(centre.join(report.node), times, *report[2:5], arrival)

@@ -95,7 +95,9 @@ class Plot:
         states = decide(scores.score, self._pfa)
         busy, unknown = states == State.BUSY, states == State.UNKNOWN
         score = np.where(unknown, 0, scores.score.clip(LOWEST, HIGHEST))
-        rows = np.stack([scores.sample, busy, unknown, score], axis=1)
+        self._add(scores, np.stack([scores.sample, busy, unknown, score], axis=1))
+
+    def _add(self, scores: Scores, rows: NDArray[Any]) -> None:
         self._decisions.add(self._windows + np.arange(len(scores)), rows)
         self._windows += len(scores)
         if len(self._frequencies) < 2:
@@ -115,8 +117,7 @@ class Plot:
         figure = Figure(figsize=(12, 6.5), layout="constrained")
         strip, picture, trace = figure.subplots(3, sharex=True, height_ratios=[1, 8, 2.5])
         middle, busy, unknown, score = self._decisions.means().T
-        half = (self._decisions.counts - 1) / 2 * self._window
-        edges = np.append(middle - half, middle[-1] + half[-1] + self._window) / (self._rate or 1)
+        edges = self._edges(middle)
 
         below = np.zeros_like(busy)
         for state, share in zip(COLOURS, (busy, unknown, 1 - busy - unknown), strict=True):
@@ -145,17 +146,25 @@ class Plot:
         trace.set_xlim(edges[0], edges[-1])
         return figure
 
+    def _edges(self, middle: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Of the decisions' columns on the time axis, from their windows' mean first sample."""
+        half = (self._decisions.counts - 1) / 2 * self._window
+        return np.append(middle - half, middle[-1] + half[-1] + self._window) / (self._rate or 1)
+
+    def _frequency_axis(self) -> tuple[float, float, str]:
+        """Its centre, width and label."""
+        centre, *retunes = self._frequencies
+        if not self._rate:
+            return 0, 1, "Frequency (cycles a sample)"
+        if centre is None or retunes:
+            return 0, self._rate / 1e6, "Frequency from the centre (MHz)"
+        return centre / 1e6, self._rate / 1e6, "Frequency (MHz)"
+
     def _draw_spectra(self, axes: Any, start: float) -> None:
         columns = self._spectra.columns
         level = 10 * np.log10(np.fft.fftshift(columns.means(), axes=1).T + 1e-30)
         stop = start + level.shape[1] * columns.width * self._spectra.size / (self._rate or 1)
-        centre, *retunes = self._frequencies
-        if not self._rate:
-            centre, width, label = 0, 1.0, "Frequency (cycles a sample)"
-        elif centre is None or retunes:
-            centre, width, label = 0, self._rate / 1e6, "Frequency from the centre (MHz)"
-        else:
-            centre, width, label = centre / 1e6, self._rate / 1e6, "Frequency (MHz)"
+        centre, width, label = self._frequency_axis()
         bottom = centre - width / 2 - width / self._spectra.size / 2
         low, high = np.percentile(level, [20, 99.9])
         image = axes.imshow(

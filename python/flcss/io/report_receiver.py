@@ -22,6 +22,7 @@ TURN = 512  # frames, before the caller decides again
 MALFORMED = "malformed frames"
 REFUSED = "connections with an unknown key"
 REVOKED = "reports under a revoked key"
+OTHER_SUBBANDS = "reports with another number of sub-bands than this centre takes"
 FUTURE = "reports from the future (set the clocks)"
 STALE = "stale reports (set the clocks; recordings need --shared-clock)"
 
@@ -35,11 +36,13 @@ class ReportReceiver:
         keys: PathLike | None = None,
         shared_clock: bool = False,
         clock_error: float = 0.0,
+        subbands: int = 1,
     ) -> None:
         where = endpoint(address, keys is not None)
         self.keys = None if keys is None else Path(keys)
         secret = None if self.keys is None else centre_secret(self.keys)
         self.shared_clock, self._clock_error = shared_clock, clock_error
+        self._row = (subbands,) if subbands > 1 else ()
         self.dropped: Counter[str] = Counter()
         self.names = {} if self.keys is None else node_names(self.keys)  # by public key
         self._keys_changed = 0
@@ -111,6 +114,8 @@ class ReportReceiver:
             return MALFORMED
         if not report.node:
             return REVOKED if self.keys else MALFORMED
+        if report.score.shape[1:] != self._row:
+            return OTHER_SUBBANDS
         if self.shared_clock:
             return None
         now = time.time()

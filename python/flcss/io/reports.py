@@ -22,9 +22,11 @@ from .keys import node_keys
 MAGIC, VERSION = b"FLCS", 1
 # magic, version, bytes of the name, windows, start (ns), duration (s), frequency (Hz or NaN)
 HEADER = struct.Struct("<4sBBHqdd")
-MAX_WINDOWS = 2048
+# A wideband node's reports have another magic, and after the header: sub-bands, their span (Hz)
+ROW_MAGIC, ROW_HEADER = b"FLCW", struct.Struct("<Hd")
+MAX_WINDOWS = 2048  # or scores of sub-bands
 MAX_NAME = 255
-MAX_BYTES = HEADER.size + MAX_NAME + 4 * MAX_WINDOWS
+MAX_BYTES = HEADER.size + ROW_HEADER.size + MAX_NAME + 4 * MAX_WINDOWS
 LONGEST = 60.0  # s, of a window
 CONNECTED = "connected"
 
@@ -36,29 +38,37 @@ class Report(NamedTuple):
     start: int  # ns
     duration: float  # s, of a window
     frequency: float  # Hz, NaN if not known
-    score: NDArray[np.float32]
+    score: NDArray[np.float32]  # [windows], or [windows, sub-bands]
+    bandwidth: float = 0.0  # Hz, of all the sub-bands
 
     def pack(self) -> bytes:
         name = self.node.encode()
-        header = HEADER.pack(MAGIC, VERSION, len(name), len(self.score), *self[1:4])
+        count, *row = self.score.shape
+        header = HEADER.pack(ROW_MAGIC if row else MAGIC, VERSION, len(name), count, *self[1:4])
+        if row:
+            header += ROW_HEADER.pack(*row, self.bandwidth)
         return header + name + self.score.astype("<f4").tobytes()
 
     @classmethod
     def unpack(cls, frame: bytes) -> Self | None:
         """None unless the frame is a whole and possible report."""
-        if len(frame) < HEADER.size:
+        wide = frame.startswith(ROW_MAGIC)
+        head = HEADER.size + wide * ROW_HEADER.size
+        if len(frame) < head:
             return None
         magic, version, length, count, start, duration, frequency = HEADER.unpack_from(frame)
-        body = HEADER.size + length
-        node = frame[HEADER.size : body].decode(errors="replace")
+        subbands, bandwidth = ROW_HEADER.unpack_from(frame, HEADER.size) if wide else (1, 0.0)
+        body, size = head + length, count * subbands
+        node = frame[head:body].decode(errors="replace")
         if (
-            (magic, version, len(frame)) != (MAGIC, VERSION, body + 4 * count)
-            or not (0 < count <= MAX_WINDOWS and 0 <= start < 2**62)
+            (magic, version, len(frame)) != (ROW_MAGIC if wide else MAGIC, VERSION, body + 4 * size)
+            or not (0 < size <= MAX_WINDOWS and 0 <= start < 2**62 and 0 <= bandwidth < 1e12)
             or not (1e-9 <= duration <= LONGEST and node.isprintable())
             or math.isinf(frequency)
         ):
             return None
-        return cls(node, start, duration, frequency, np.frombuffer(frame, "<f4", count, body))
+        score = np.frombuffer(frame, "<f4", size, body).reshape((count, -1) if wide else count)
+        return cls(node, start, duration, frequency, score, bandwidth)
 
     @property
     def end(self) -> float:
@@ -143,9 +153,10 @@ class ReportSender:
         if scores.duration > LONGEST:
             raise InputError(f"A reported window may last {LONGEST:g} s; use a shorter one.")
         frequency = math.nan if scores.frequency is None else scores.frequency
-        for first in range(0, len(scores), MAX_WINDOWS):
-            part = scores.score[first : first + MAX_WINDOWS]
-            yield Report(self._name, int(scores.time[first]), scores.duration, frequency, part)
+        step, bandwidth = MAX_WINDOWS // math.prod(scores.score.shape[1:]), scores.bandwidth or 0
+        for first in range(0, len(scores), step):
+            start, part = int(scores.time[first]), scores.score[first : first + step]
+            yield Report(self._name, start, scores.duration, frequency, part, bandwidth)
 
     def _connect(self) -> None:
         socket = self._socket = self._context.socket(zmq.PUSH)

@@ -35,17 +35,24 @@ def train(
     batch: int = BATCH,
     proximal: float = 0.0,
     advance: Callable[[int], None] = lambda _: None,
+    loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None,
+    make_optimiser: Callable[..., torch.optim.Optimizer] = torch.optim.Adam,
 ) -> None:
     """Minimise cross-entropy with Adam, at a rate that falls linearly to zero.
 
     The sets of `examples` may differ in shape, as no batch mixes them. `proximal` is FedProx's
     mu: it adds mu/2 times the squared distance from the starting weights. Parameters that
     require no gradient stay as they are. `advance` is called with 1 after each epoch.
+    `loss` takes a batch's features and labels, for a network that is trained on another.
     """
+
+    def cross_entropy(features: torch.Tensor, busy: torch.Tensor) -> torch.Tensor:
+        return nn.functional.binary_cross_entropy_with_logits(network(features), busy)
+
     rng = np.random.default_rng(seed)
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     anchors = [parameter.detach().clone() for parameter in parameters]
-    optimiser = torch.optim.Adam(parameters, fused=True)
+    optimiser = make_optimiser(parameters, fused=True)
     network.train()
     for epoch in range(epochs):
         batches = [
@@ -58,9 +65,8 @@ def train(
             done = (epoch + step / len(batches)) / epochs
             optimiser.param_groups[0]["lr"] = learning_rate * (1 - done)
             optimiser.zero_grad()
-            nn.functional.binary_cross_entropy_with_logits(
-                network(torch.from_numpy(part.features[rows])),
-                torch.from_numpy(part.busy[rows]).float(),
+            (loss or cross_entropy)(
+                torch.from_numpy(part.features[rows]), torch.from_numpy(part.busy[rows]).float()
             ).backward()
             if proximal:
                 for parameter, anchor in zip(parameters, anchors, strict=True):

@@ -9,5 +9,6 @@ STUDIES = {
     "default-model": "Train the default detector anew.",
     "fl-css": "Every experiment of the FL-CSS paper, beside our methods.",
     "fusion": "The fusion rules among hidden, weak and lying nodes.",
+    "wideband": "The wideband CNN paper's experiments, beside our sub-band detector.",
     "ds2ma": "The default detector against DS2MA on an oversampled signal.",
 }
