@@ -126,6 +126,19 @@ def test_recording(cli, compiled):
     assert_follows(decisions(), on)
 
 
+def test_wideband(cli, compiled):
+    carrier = "--snr", 0, "--samples-per-symbol", 5, "--offset", 0.2, "--windows", 300
+    cli("simulate", "--output", "wide", "--channels", 1, "--nodes", 2, *carrier)
+    for node in (1, 2):
+        noise = f"wide/node{node}-noise.sigmf-meta"
+        cli("calibrate", noise, "--subbands", 32, "--output", f"wide{node}.npz")
+    subprocess.run([sys.executable, compiled / "wideband.py"], check=True, timeout=120)
+    on = np.zeros((300, 32), bool)
+    for span in open_recording(["wide/node1.sigmf-meta"]).labels():
+        on[span.start // 1000 : span.stop // 1000, 20:25] = span.busy
+    assert_follows(decisions(), on.ravel())
+
+
 def test_usrp(compiled, calibrated_usrp):
     device, before = calibrated_usrp("usrp.npz"), time.time()
     count = 2 * KEYING

@@ -202,6 +202,32 @@ def test_mistakes_are_named(cli):
         flcss.subband_node("wide.npz", 32)
 
 
+@pytest.mark.parametrize("architecture", ["wideband", "wideband-cnn"])
+def test_a_trained_model_senses(cli, architecture):
+    train = "train", "--architecture", architecture, "--output", "m.onnx", "--epochs", 1
+    assert "leave out --snr" in cli(*train, "--snr", 3, status=2).err
+    cnn = "--nodes", 1, "--subbands", SUBBANDS, "--window", WINDOW
+    out = cli(*train, "--examples", 2000, *(cnn if architecture == "wideband-cnn" else ())).out
+    snr, pd, pf, _ = map(float, out.splitlines()[-1].split())
+    assert snr == 0 and pd > 0.5 and 0.07 < pf < 0.13
+    cli(*CALIBRATE, write("noise", received(200, 5)), "--model", "m.onnx")
+    air = write("air", received(100, 6, [(2, 8, 0)]))
+    out = cli("sense", air, "--calibration", "wide.npz", "--model", "m.onnx").out
+    assert all("in use" in line for line in out.splitlines()[5:11]) and "free" in out
+
+
+@pytest.mark.slow
+def test_the_quick_study(cli):
+    cli("reproduce", "wideband", "--quick")
+    with Path("wideband-quick/16-nodes.csv").open() as file:
+        rows = {row["method"]: row for row in csv.DictReader(file)}
+    assert len(rows) == 9 and all(0.06 < float(row["Pf"]) < 0.14 for row in rows.values())
+    ours, egc = (
+        float(rows[name]["SNR (dB) for Pd 0.9"]) for name in ("ours, built in", "equal gain")
+    )
+    assert ours < egc - 2
+
+
 def test_the_real_5g_carrier(cli, recordings):
     (meta,) = (recordings / "x410-nr").glob("*.sigmf-meta")
     reference = "--start", 130048, "--count", 39424

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from ..errors import InputError
 from ..files import refuse_existing
 from ..simulation import Scene
-from . import options, training_options
+from . import options, training_options, wideband
 from .scene_options import SCENE_OPTIONS, Numbers, scene_options
 from .terminal import print_table, progress
 
@@ -17,7 +17,7 @@ from .terminal import print_table, progress
 @click.command()
 @click.argument("recordings", nargs=-1, type=Path)
 @click.option("--output", type=Path, required=True, metavar="FILE", help="The ONNX model.")
-@training_options.architecture
+@training_options.architecture_among(*wideband.ARCHITECTURES)
 @training_options.start
 @click.option("--epochs", type=click.IntRange(min=1), default=5, help="Passes over the examples.")
 @options.seed
@@ -27,6 +27,7 @@ from .terminal import print_table, progress
 )
 @click.option("--snr", type=Numbers(), help="In dB.  [default: four near the limit of detection]")
 @scene_options(channels=16)
+@wideband.cnn_options
 def command(
     recordings: tuple[Path, ...],
     output: Path,
@@ -38,13 +39,21 @@ def command(
     examples: int,
     snr: tuple[float, ...] | None,
     scene: Scene,
+    **cnn_sizes: int | None,
 ) -> None:
     """Train a detector on SigMF RECORDINGS, or with none, on a simulated scene.
 
     Each recording needs annotations labelled idle and busy. Of the options from --examples on,
     only --window applies to recordings.
+
+    The wideband architectures decide sub-bands, and train on simulated scenes of their own.
     """
     refuse_existing(output, overwrite)
+    if architecture in wideband.ARCHITECTURES:
+        wideband.train(architecture, output, seed, overwrite)
+        return
+    if any(cnn_sizes.values()):
+        raise InputError("--nodes and --subbands are for --architecture wideband-cnn.")
     source = click.get_current_context().get_parameter_source
     for name in ("examples", "snr", *SCENE_OPTIONS):
         if recordings and name != "window" and source(name) is ParameterSource.COMMANDLINE:

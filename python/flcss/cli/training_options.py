@@ -3,7 +3,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,12 +16,18 @@ if TYPE_CHECKING:
     from ..models.architectures import Architecture
     from ..models.training import Examples
 
-architecture = click.option(
-    "--architecture",
-    type=click.Choice(["default", "cnn"]),
-    default="default",
-    help="The built-in detector's network, for any antenna count, or the FL-CSS paper's CNN.",
-)
+
+def architecture_among(*others: str) -> Any:
+    """--architecture, with more choices than those that can be federated."""
+    return click.option(
+        "--architecture",
+        type=click.Choice(["default", "cnn", *others]),
+        default="default",
+        help="default is the built-in detector's network, and cnn the FL-CSS paper's.",
+    )
+
+
+architecture = architecture_among()
 start = click.option(
     "--from",
     "start",

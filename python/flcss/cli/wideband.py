@@ -2,7 +2,7 @@
 """What `flcss calibrate` and `flcss train` do for a wide band."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 ARCHITECTURES = "wideband", "wideband-cnn"
 SUBBANDS = click.IntRange(2, 256)
 RAISED_DB = 3  # over the median sub-band
-LARGEST_CNN = 64  # sub-bands; its patterns grow with their square
 MOST_VALUES = 1 << 26  # of the CNN's examples
 
 
@@ -50,6 +49,13 @@ def check_calibration(calibration: "Calibration", model: str | None, vouched: bo
     subband_detector(1, len(levels), model, calibration)
 
 
+def cnn_options(command: Any) -> Any:
+    for name, sizes, default in (("subbands", (4, 64), 30), ("nodes", (1, 64), 16)):
+        text = f"Of wideband-cnn.  [default: {default}]"
+        click.option(f"--{name}", type=click.IntRange(*sizes), help=text)(command)
+    return command
+
+
 def train(architecture: str, output: Path, seed: int, overwrite: bool) -> None:
     """Trains on simulated scenes, with defaults of its own for the options that were not given."""
     context = click.get_current_context()
@@ -78,10 +84,10 @@ def train(architecture: str, output: Path, seed: int, overwrite: bool) -> None:
     samples = given.get("window", 20 * subbands) // subbands
     count, epochs = training.CNN_EFFORT if cnn else training.NETWORK_EFFORT
     count, epochs = given.get("examples", count), given.get("epochs", epochs)
-    if cnn and (subbands > LARGEST_CNN or samples < 8 or count * nodes * subbands > MOST_VALUES):
+    if cnn and (samples < 8 or count * nodes * subbands > MOST_VALUES):
         raise InputError(
-            f"The CNN takes at most {LARGEST_CNN} --subbands, a --window of 8 samples a sub-band "
-            f"or more, and {MOST_VALUES} values in all its --examples."
+            f"The CNN takes a --window of 8 samples a sub-band or more, and at most {MOST_VALUES} "
+            "values in all its --examples."
         )
     scene = WideScene(nodes, subbands, samples)
     with progress("Training", epochs) as advance:
