@@ -58,8 +58,8 @@ class ReportReceiver:
         if secret:
             socket.curve_server, socket.curve_secretkey = True, secret
             self._gate = ThreadAuthenticator(self._context)
-            self._gate.configure_curve_callback(credentials_provider=self)
             self._gate.start()
+            self._gate.configure_curve_callback(credentials_provider=self)
         try:
             socket.bind(where)
         except zmq.ZMQError as error:
