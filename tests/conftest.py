@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from gnuradio.flcss import _kernels
 from gnuradio.flcss.cli import main
 from software_radio.fixture import software_radio  # noqa: F401
 
@@ -38,3 +39,11 @@ def cli(capfd, tmp_path, monkeypatch):
         return outcome
 
     return run
+
+
+@pytest.fixture(params=_kernels.instruction_sets())
+def instruction_set(request):
+    """Runs a test once on each SIMD target that this machine has."""
+    _kernels.use_instruction_set(request.param)
+    yield request.param
+    _kernels.use_instruction_set(_kernels.instruction_sets()[0])

@@ -7,10 +7,24 @@
 namespace gr::flcss::kernel {
 namespace {
 
-constexpr float forgetting = 0.03f;       // of the average, each window
+constexpr float busy_forgetting = 0.07f;  // of the average, in a window that looks busy
+constexpr float idle_forgetting = 0.007f; // and in one that looks idle
 constexpr float proof_forgetting = 0.01f; // of the record of the direction's success
-constexpr float chance_proof = 0.21f;     // three standard deviations of that record in noise
-constexpr float full_proof = 0.5f;        // beyond chance and error, to lean fully
+constexpr float no_proof = -0.12f;        // where noise keeps that record with many antennas
+constexpr float some_proof = -0.02f;
+constexpr float full_proof = 0.4f;
+
+//! The log likelihood ratio of a window for a signal along the direction, against one from
+//! anywhere. Either is taken to be on in a fifth of the windows, and to stand 3 deviations over the
+//! noise.
+float success(float projection, float energy, float freedom)
+{
+    // The log of the mean of exp(3 projection) over all directions, at its saddle point.
+    const float root = std::sqrt(1 + 36 * energy / (freedom * freedom));
+    const float anywhere = freedom / 2 * (root - 1 - std::log((1 + root) / 2));
+    const auto likelihood = [](double x) { return 0.8 + 0.2 * std::exp(x - 4.5); };
+    return std::clamp(std::log(likelihood(3 * projection) / likelihood(anywhere)), -6.0, 6.0);
+}
 
 float power(std::complex<float> z) { return z.real() * z.real() + z.imag() * z.imag(); }
 
@@ -25,15 +39,16 @@ channel_memory::channel_memory(size_t channels, float error)
 
 void channel_memory::forget()
 {
-    d_proof = 0;
+    d_proof = no_proof;
     std::fill(d_average.begin(), d_average.end(), 0);
     std::fill(d_direction.begin(), d_direction.end(), 1 / std::sqrt(float(d_channels)));
 }
 
 int channel_memory::lean() const
 {
-    const float margin = d_proof - chance_proof - d_error;
-    return (margin > 0) + (margin > full_proof);
+    // Few antennas hardly tell directions apart, so that noise alone brings the record close to 0.
+    const float chance = 0.2f / (d_channels * d_channels);
+    return (d_proof > some_proof + chance) + (d_proof > full_proof);
 }
 
 void channel_memory::learn(const complex* coherence)
@@ -52,14 +67,21 @@ void channel_memory::learn(const complex* coherence)
         return;
 
     // A strong window counts no more than a plainly busy one, so that it is forgotten as soon.
-    const float freedom = 2 * d_average.size(), plain = freedom + 4 * std::sqrt(2 * freedom) + 8;
-    const float weight = std::min(1.0f, std::sqrt(plain / energy));
-    projection *= weight / std::sqrt(std::max(variance, 1e-3f));
-    d_proof += proof_forgetting * (std::clamp(projection, -4.0f, 4.0f) - d_proof);
+    const float freedom = 2 * d_average.size(), spread = std::sqrt(2 * freedom);
+    const float weight = std::min(1.0f, std::sqrt((freedom + 4 * spread + 8) / energy));
+    projection = projection * weight / std::sqrt(std::max(variance, 1e-3f)) - d_error;
+    d_proof +=
+        proof_forgetting * (success(projection, energy * weight * weight, freedom) - d_proof);
+
+    // Idle windows would only dilute the average, and a transmitter that is seldom on would be
+    // lost.
+    const float evidence = 2 * projection + (energy - freedom) / spread / 2 - 3;
+    const float forgetting =
+        idle_forgetting + (busy_forgetting - idle_forgetting) / (1 + std::exp(-evidence));
 
     // One step of the power method a window keeps up with the average. The shift keeps it off the
     // negative eigenvalues that noise makes.
-    const float shift = std::sqrt(2 * forgetting * d_channels);
+    const float shift = std::sqrt(busy_forgetting * d_channels);
     for (size_t i = 0, n = 0; i < d_channels; i++) {
         complex row = shift * d_direction[i];
         for (size_t j = 0; j < i; j++, n++) {

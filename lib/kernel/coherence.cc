@@ -172,16 +172,36 @@ public:
         for (size_t lane = 0; lane < lanes; lane++)
             on_diagonal[lane] = std::sqrt(samples / std::max(1 - share * on_diagonal[lane], 1e-3f));
         row[coherence::projection] = size > 1 ? along * on_diagonal : reals{};
+        row[coherence::agreement] = share == 1 && size > 2 ? agreement() * samples : reals{};
         row[coherence::lean] = d_lean;
         row[coherence::antennas] = reals{} + 1 / std::sqrt(p);
         row[coherence::scarcity] = reals{} + c;
         row[coherence::narrowness] = reals{} - std::log2(share) / 5;
         row[coherence::resolution] = reals{} + std::log2(float(d_setup.bands)) / 5;
-        row[coherence::whole] = reals{} + float(share == 1);
     }
 
 private:
     const complexes* total() const { return d_sums + d_setup.bands * d_triangle; }
+
+    //! Whether the channels that cohere most are also the strongest. In noise the two are
+    //! independent, so unlike the powers themselves this raises no false alarms when a channel's
+    //! gain drifts.
+    reals agreement() const
+    {
+        reals mean{}, sum{}, variance{};
+        for (size_t i = 0; i < d_size; i++)
+            mean += d_row[i].re / float(d_size);
+        for (size_t i = 0; i < d_size; i++) {
+            const reals strength = 1 - d_row[i].re / mean;
+            complexes cohering;
+            dot(d_matrix + i * d_size, d_matrix + i * d_size, d_size, cohering);
+            sum += strength * cohering.re;
+            variance += strength * strength * float(d_size - 2);
+        }
+        for (size_t lane = 0; lane < lanes; lane++)
+            sum[lane] /= std::sqrt(variance[lane] + 1e-8f);
+        return sum;
+    }
 
     HWY_INLINE void set(size_t i, size_t j, reals re, reals im)
     {

@@ -9,6 +9,8 @@
 // They also need two lanes or more, even in the portable fallback.
 #define HWY_BROKEN_EMU128 0
 
+#include <stddef.h>
+
 #include <cstdint>
 #include <vector>
 

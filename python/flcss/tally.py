@@ -4,8 +4,6 @@
 import time
 from collections import Counter
 
-import numpy as np
-
 from .scores import Scores, State, decide
 
 
@@ -21,9 +19,9 @@ class Tally:
     def write(self, scores: Scores) -> None:
         states = decide(scores.score, self._pfa)
         self.windows += len(scores)
-        self.busy += np.count_nonzero(states == State.BUSY)
+        self.busy += int((states == State.BUSY).sum())
         if scores.reason:
-            self.unknown[scores.reason] += np.count_nonzero(states == State.UNKNOWN)
+            self.unknown[scores.reason] += int((states == State.UNKNOWN).sum())
         if scores.time is not None and scores.duration:
             if self._next is not None and (missed := int(scores.time[0]) - self._next) > 2:
                 self.gaps += 1

@@ -54,7 +54,7 @@ def run(top: gr.top_block, tick: Callable[[], bool | None] = lambda: None) -> No
     # The C++ wait(), as the Python one starts a thread of its own and polls it.
     waiter = threading.Thread(target=gr.top_block_wait_unlocked, args=[top._impl], daemon=True)
     try:
-        with _interruption() as interrupted:
+        with interruption() as interrupted:
             top.start()
             waiter.start()
             try:
@@ -70,7 +70,7 @@ def run(top: gr.top_block, tick: Callable[[], bool | None] = lambda: None) -> No
 
 
 @contextmanager
-def _interruption() -> Iterator[threading.Event]:
+def interruption() -> Iterator[threading.Event]:
     """An event that Ctrl-C and SIGTERM set, instead of raising in the middle of a write."""
     event = threading.Event()
     on_main = threading.current_thread() is threading.main_thread()

@@ -88,8 +88,9 @@ def command(
     captured, halves = _capture(source, window, bands, subbands, wanted, keep_samples)
     whole = np.isfinite(captured.powers).all(axis=1)
     # A few windows are lost to overflows; many would be another fault, which fit() names.
-    noise = captured[whole] if 2 * whole.sum() > len(whole) else captured
-    if quietest and len(noise):
+    noise = captured[whole] if 2 * whole.sum() > len(captured) else captured
+    if quietest:
+        Calibration(noise, source.receiver)  # names what is wrong with useless samples
         noise = noise[bursts.quietest(noise)]
     calibration = Calibration.fit(noise, chosen, source.receiver, bool(subbands))
     if not quietest:

@@ -70,7 +70,7 @@ def live(
     duration: float | None,
 ) -> Iterator[Fused | None]:
     """Runs until Ctrl-C, SIGTERM or the duration's end, and gives None whenever it has waited."""
-    from ..blocks.runner import _interruption
+    from ..blocks.runner import interruption
     from ..io.listener import Listener
 
     allowed = set(receiver.names.values()) if receiver.keys else None
@@ -89,7 +89,7 @@ def live(
         listener = Listener(centre, receiver, deadline)
         stop = time.monotonic() + (math.inf if duration is None else duration)
         save_at = 0.0
-        with _interruption() as interrupted:
+        with interruption() as interrupted:
             click.echo(f"Listening on {receiver.address}", err=True)
             while not interrupted.is_set() and (now := time.monotonic()) < stop:
                 if saved and now > save_at:

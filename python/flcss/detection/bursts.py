@@ -20,7 +20,8 @@ LOUD = 2 * DECIBEL  # over the quiet level, beyond what chance explains
 RUN = 3  # loud windows in a row; an impulse can touch two
 SIGNIFICANT = 4  # standard errors
 LEVEL_SWING = 0.75 * DECIBEL  # rms; less is a drifting gain
-SHAPE_SWING = 0.25  # of the spread of the squares that the detector sums; less does no harm
+# Of the spread of the squares that the detector sums. Real noise wanders more in its spectrum.
+DIRECTION_SWING, SPECTRUM_SWING = 0.12, 0.3
 EXAMINED_VALUES = 1 << 23  # of covariances, for changes too weak to be loud
 CONTRAST = 3 * DECIBEL  # between on and off, beyond LOUD
 STRONG = 6 * DECIBEL  # for a single window, beyond LOUD
@@ -33,9 +34,10 @@ def refuse_bursts(windows: Windows) -> None:
     levels = np.log(windows.powers / np.median(windows.powers, axis=0)).mean(axis=1, keepdims=True)
     if _persists(levels, LEVEL_SWING**2):
         _refuse("a level that comes and goes")
-    for view in (windows, windows.merged()) if windows.bands > 1 else (windows,):
-        shapes = _shapes(view[: EXAMINED_VALUES // view.covariances[0].size])
-        if _persists(shapes, SHAPE_SWING * np.sqrt(view.bands * view.channels**2 * 2)):
+    views = [(windows.merged(), DIRECTION_SWING), (windows, SPECTRUM_SWING)]
+    for view, swing in views[: 1 + (windows.bands > 1)]:
+        shapes = _shapes(view[: max(100, EXAMINED_VALUES // view.covariances[0].size)])
+        if _persists(shapes, swing * np.sqrt(view.bands * view.channels**2 * 2)):
             _refuse("a weak signal that comes and goes")
 
 
@@ -45,7 +47,7 @@ def quietest(windows: Windows) -> NDArray[np.bool_]:
     The cut lies above all that noise does by chance. Keeping the weakest windows instead would take
     the noise for lower and steadier than it is.
     """
-    excess = np.nan_to_num(_excess(windows), nan=np.inf)
+    excess = _excess(windows)
     loud = excess > 0
     on = (excess > STRONG) | (loud & (_near(loud, 1) > 1))  # A lone, mild one is an impulse.
     if not (excess[on] > CONTRAST).any():
@@ -58,19 +60,28 @@ def quietest(windows: Windows) -> NDArray[np.bool_]:
 
 def _excess(windows: Windows) -> NDArray[np.float32]:
     """How far each window's loudest channel or band lies above the limit of noise, as a log."""
-    views = [(windows.powers, windows.window)]
-    if windows.bands > 1:
-        bands = windows.band_powers / np.nanmedian(windows.powers, axis=0)
-        views.append((bands.mean(axis=2), windows.window / windows.bands * windows.channels))
-    excess = []
-    for powers, samples in views:
-        # The cube root of a power is close to normal, even from few samples.
-        spread = 1 / (3 * np.sqrt(samples))
-        quiet = np.nanquantile(powers, 0.05, axis=0) / (1 - 1.645 * spread) ** 3
-        limit = quiet * np.exp(LOUD) * (1 + 4 * spread) ** 3
-        with np.errstate(divide="ignore", invalid="ignore"):
-            excess.append(np.log((powers / limit).max(axis=1)))
-    return np.max(excess, axis=0)
+    excess = _above_lowest_cluster(windows.powers, windows.window)
+    if windows.bands == 1:
+        return excess
+    bands = (windows.band_powers / np.median(windows.powers, axis=0)).mean(axis=2)
+    samples = windows.window / windows.bands * windows.channels
+    return np.maximum(excess, _above_lowest_cluster(bands, samples))
+
+
+def _above_lowest_cluster(powers: NDArray[np.floating], samples: float) -> NDArray[np.float32]:
+    """Each column's noise is its lowest cluster, however few windows lie in it.
+
+    The limit starts low and grows with what it encloses, as impulses spread noise far beyond what
+    its number of samples explains.
+    """
+    levels = np.log(np.maximum(powers, np.finfo(np.float32).tiny))
+    ordered, columns = np.sort(levels, axis=0), np.arange(levels.shape[1])
+    limit = ordered[len(ordered) // 20] + LOUD + 4 / np.sqrt(samples)
+    for _ in range(4):
+        enclosed = (ordered <= limit).sum(axis=0)
+        median, quartile = ordered[enclosed // 2, columns], ordered[enclosed * 3 // 4, columns]
+        limit = median + LOUD + 3 * np.maximum((quartile - median) / 0.675, samples**-0.5)
+    return (levels - limit).max(axis=1)
 
 
 def _shapes(windows: Windows) -> NDArray[np.float32]:

@@ -3,10 +3,9 @@
 
 import json
 import math
-import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -51,8 +50,7 @@ class Calibration:
             raise InputError(
                 "The noise holds NaN or infinity; check its --format, or capture anew."
             )
-        powers = noise.powers
-        silent = (powers <= 1e-3 * np.median(powers, axis=0)).any(axis=0)
+        silent = (noise.powers <= 0).any(axis=0)
         if silent.any():
             raise InputError(
                 f"Channel {silent.argmax()} has no noise in some or all windows; raise the gain, "
@@ -144,27 +142,27 @@ class Calibration:
                 f"The calibration {path} does not exist; make it with "
                 f"`flcss calibrate SOURCE --output {path}`."
             )
-        try:
-            return cls(*_read(Path(path)), name=str(path))
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"{path} is damaged or not a calibration; make it again with `flcss calibrate`."
-            ) from error
+        with Path(path).open("rb") as file:
+            try:
+                return cls(*_read(file), name=str(path))
+            except InputError:
+                raise
+            except Exception as error:  # A damaged archive can raise almost anything.
+                raise InputError(
+                    f"{path} is damaged or not a calibration; make it again with `flcss calibrate`."
+                ) from error
 
 
-def _read(path: Path) -> tuple[Windows, Receiver, bool]:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > 4 * MOST_BYTES:
+def _read(file: BinaryIO) -> tuple[Windows, Receiver, bool]:
+    with np.load(file) as stored:
+        if sum(member.file_size for member in stored.zip.infolist()) > 4 * MOST_BYTES:
             raise ValueError("too large")
-    with np.load(path) as stored:
         header = json.loads(str(stored["header"]))
         if header["format"] != FORMAT:
             raise ValueError("another format")
         if header["version"] != VERSION:
             raise InputError(
-                f"{path} has format {header['version']!r}; upgrade gr-flcss to read it."
+                f"{file.name} has format {header['version']!r}; upgrade gr-flcss to read it."
             )
         noise = Windows(
             stored["covariances"], stored["means"], header["window"], stored.get("samples")

@@ -6,6 +6,7 @@ a function `run(study, settings)`.
 """
 
 STUDIES = {
+    "detector": "The default detector's sensitivity and false alarms, in flowgraphs.",
     "default-model": "Train the default detector anew.",
     "fl-css": "Every experiment of the FL-CSS paper, beside our methods.",
     "fusion": "The fusion rules among hidden, weak and lying nodes.",

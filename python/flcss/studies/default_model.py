@@ -28,7 +28,7 @@ class Settings:
     epochs: int
 
 
-FULL, QUICK = Settings(1500, 400, 8), Settings(40, 100, 2)
+FULL, QUICK = Settings(2000, 400, 10), Settings(40, 100, 2)
 
 
 def run(study: Study, settings: Settings) -> None:
@@ -73,10 +73,11 @@ def _scene(rng: np.random.Generator) -> tuple[Scene, int]:
     # One antenna cannot tell a white signal from noise of unknown power.
     narrow = channels == 1 or rng.random() < (0.6 if bands > 1 else 0.1)
     samples_per_symbol = int(rng.choice([2, 3, 4, 8, 16, 25, 40])) if narrow else 1
-    limit_db = -5 * np.log10(channels * window * min(samples_per_symbol, bands))
+    # Roughly where it can first be found. Searching the bands for it costs a decibel.
+    limit_db = -5 * np.log10(channels * window * min(samples_per_symbol, bands)) + narrow
 
     def transmitter(duty: float, correlation: float) -> Transmitter:
-        above_db = rng.uniform(-4, 4) if correlation else rng.uniform(-0.5, 5)
+        above_db = rng.uniform(-3, 2.5) if correlation else rng.uniform(-0.5, 5)
         return Transmitter(
             snr_db=limit_db + (above_db if rng.random() < 0.9 else rng.uniform(5, 40)),
             waveform=str(rng.choice(list(WAVEFORMS))) if narrow else "qpsk",
@@ -91,5 +92,5 @@ def _scene(rng: np.random.Generator) -> tuple[Scene, int]:
     else:
         # A second one, from anywhere, keeps the network from trusting the memory alone.
         steady = transmitter(rng.choice([0.15, 0.5, 0.5]), rng.choice([0.99, 0.999, 0.999]))
-        transmitters = (steady, transmitter(0.04, 0))
+        transmitters = (steady, transmitter(0.015, 0))
     return Scene(channels, window, transmitters, FAULTS[rng.choice(RECEIVERS)]), bands

@@ -20,19 +20,19 @@ class FLCSS_API coherence
 public:
     using complex = std::complex<float>;
 
-    //! The first five are near standard normal in noise. The last five describe the geometry.
+    //! The first six are near standard normal in noise, or 0. The last four describe the geometry.
     enum column {
         power,      //!< tr E
         squares,    //!< tr E^2, of E without its trace
         cubes,      //!< tr E^3, less what the squares explain
         fourths,    //!< tr E^4, likewise
+        agreement,  //!< tr D E^2, for all bands only: D is the pattern of the channels' powers
         projection, //!< u' E u along the remembered direction u
         lean,       //!< channel_memory::lean()
         antennas,   //!< 1 / sqrt(channels)
         scarcity,   //!< sqrt(channels / the group's independent samples)
         narrowness, //!< log2(bands / the group's bands) / 5
         resolution, //!< log2(bands) / 5
-        whole,      //!< 1 for the group of all bands
         columns
     };
 
