@@ -82,6 +82,7 @@ def rates(
 
 
 def main() -> None:
+    gr.logging().set_default_level(gr.log_levels.err)  # or each buffer size is announced
     print(
         "| Sub-bands, window | MS/s: ours | NumPy | Stock blocks | Ours / faster | For one core |"
     )

@@ -244,7 +244,7 @@ def test_the_real_5g_carrier(cli, recordings):
         return np.any([(sample >= start) & (sample + 256 <= stop) for start, stop in spans], axis=0)
 
     burst, quiet = within((13312, 129792), (169728, 285952)), within((0, 13056), (286208, 312320))
-    found = busy[burst & (offset < 80e6)], busy[burst & (offset > 108e6)], busy[quiet]
+    found = busy[burst & (offset < 80e6)], busy[burst & (offset > 105e6)], busy[quiet]
     print("carrier, beyond it, between bursts:", *(f"{each.mean():.3f}" for each in found))
     assert found[0].mean() > 0.99
     assert found[1].mean() < 0.2 and 0.05 < found[2].mean() < 0.2

@@ -15,8 +15,6 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// Complex arrays are read as floats here, and the real arrays beside them have each value twice.
-
 HWY_BEFORE_NAMESPACE();
 namespace gr::flcss::kernel::HWY_NAMESPACE {
 
@@ -31,27 +29,34 @@ void multiply(const float* HWY_RESTRICT a,
         out[i] = a[i] * b[i];
 }
 
-//! The sum of (spectrum - mean * response)^2 from \p first to \p last, of \p size floats.
-float power_of(const float* spectrum,
-               const float* response,
-               size_t size,
-               size_t first,
-               size_t last,
-               std::complex<float> mean)
+//! Writes |bin - mean * response|^2 for \p count bins.
+void powers(const float* HWY_RESTRICT bins,
+            const float* HWY_RESTRICT response,
+            size_t count,
+            float mean_real,
+            float mean_imag,
+            float* HWY_RESTRICT out)
+{
+    for (size_t i = 0; i < count; i++) {
+        const float real = bins[2 * i] - mean_real * response[i];
+        const float imag = bins[2 * i + 1] - mean_imag * response[i];
+        out[i] = real * real + imag * imag;
+    }
+}
+
+//! The means of \p values between successive edges. A vector is read beyond the last.
+void means(const float* values, const uint32_t* edges, size_t count, float* out)
 {
     const hn::ScalableTag<float> d;
-    const auto means = hn::OddEven(hn::Set(d, mean.imag()), hn::Set(d, mean.real()));
-    const auto without_mean = [&](size_t i) {
-        return hn::NegMulAdd(means, hn::LoadU(d, response + i), hn::LoadU(d, spectrum + i));
-    };
-    auto sums = hn::Zero(d);
-    size_t i = first;
-    for (; i + hn::Lanes(d) <= last; i += hn::Lanes(d))
-        sums = hn::MulAdd(without_mean(i), without_mean(i), sums);
-    const size_t at = std::min(i, size - hn::Lanes(d));
-    const auto own = hn::AndNot(hn::FirstN(d, i - at), hn::FirstN(d, last - at));
-    const auto rest = hn::IfThenElseZero(own, without_mean(at));
-    return hn::GetLane(hn::SumOfLanes(d, hn::MulAdd(rest, rest, sums)));
+    for (size_t band = 0; band < count; band++) {
+        size_t i = edges[band];
+        const size_t last = edges[band + 1];
+        auto sums = hn::Zero(d);
+        for (; i + hn::Lanes(d) < last; i += hn::Lanes(d))
+            sums = hn::Add(sums, hn::LoadU(d, values + i));
+        sums = hn::Add(sums, hn::IfThenElseZero(hn::FirstN(d, last - i), hn::LoadU(d, values + i)));
+        out[band] = hn::GetLane(hn::SumOfLanes(d, sums)) / (edges[band + 1] - edges[band]);
+    }
 }
 
 } // namespace gr::flcss::kernel::HWY_NAMESPACE
@@ -61,11 +66,13 @@ HWY_AFTER_NAMESPACE();
 namespace gr::flcss::kernel {
 
 HWY_EXPORT(multiply);
-HWY_EXPORT(power_of);
+HWY_EXPORT(powers);
+HWY_EXPORT(means);
 
 struct subband_energy::transform {
     transform(size_t subbands, size_t window)
-        : fft(window), taper(2 * window), response(2 * window), edges(subbands + 1)
+        : fft(window), taper(2 * window), response(window), powers(window + widest_vector),
+          edges(subbands + 1)
     {
         // A ramp of four times the sub-bands confines a signal to its own and the next.
         const double ramp = std::min(4.0 * subbands, window / 8.0);
@@ -76,16 +83,17 @@ struct subband_energy::transform {
         for (size_t i = 0; i < window; i++)
             fft.get_inbuf()[i] = taper[2 * i] = taper[2 * i + 1] = shape[i] / std::sqrt(norm);
         fft.execute();
-        for (size_t i = 0; i < 2 * window; i++)
-            response[i] = fft.get_outbuf()[i / 2].real();
+        for (size_t i = 0; i < window; i++)
+            response[i] = fft.get_outbuf()[i].real();
         for (size_t band = 0; band <= subbands; band++)
-            edges[band] = std::ceil((band - subbands / 2.0) * window / subbands);
+            edges[band] = window / 2 + std::ceil((band - subbands / 2.0) * window / subbands);
     }
 
     gr::fft::fft_complex_fwd fft;
-    volk::vector<float> taper;
+    volk::vector<float> taper;    // each value twice, for a sample's two parts
     volk::vector<float> response; // the taper's spectrum, which is that of a mean of 1
-    std::vector<long> edges;      // each sub-band's first bin, counted from the centre
+    volk::vector<float> powers;   // of the bins, lowest frequency first
+    std::vector<uint32_t> edges;  // each sub-band's first
 };
 
 subband_energy::subband_energy(int subbands, long window) : d_subbands(subbands), d_window(window)
@@ -118,16 +126,14 @@ void subband_energy::finish(float* energies, complex* mean)
     own.fft.execute();
     const complex dc = own.fft.get_outbuf()[0] / own.response[0];
     const auto* spectrum = reinterpret_cast<const float*>(own.fft.get_outbuf());
-    const auto power = [&](long first, long last) {
-        return HWY_DYNAMIC_DISPATCH(power_of)(
-            spectrum, own.response.data(), 2 * d_window, 2 * first, 2 * last, dc);
+    const auto write = [&](size_t first, size_t count, float* out) {
+        HWY_DYNAMIC_DISPATCH(powers)(
+            spectrum + 2 * first, &own.response[first], count, dc.real(), dc.imag(), out);
     };
-    for (size_t band = 0; band < d_subbands; band++) {
-        const long first = own.edges[band], last = own.edges[band + 1];
-        const float below = first < 0 ? power(d_window + first, d_window + std::min(last, 0L)) : 0;
-        const float above = last > 0 ? power(std::max(first, 0L), last) : 0;
-        energies[band] = (below + above) / (last - first);
-    }
+    const size_t below = d_window / 2; // bins of negative frequency
+    write(d_window - below, below, own.powers.data());
+    write(0, d_window - below, &own.powers[below]);
+    HWY_DYNAMIC_DISPATCH(means)(own.powers.data(), own.edges.data(), d_subbands, energies);
     if (mean)
         *mean = dc;
     reset();
