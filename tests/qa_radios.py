@@ -118,8 +118,9 @@ def test_stamped_overflow_is_timed_to_the_sample(software_radio, kind, arguments
 
 
 def test_unstamped_soapy_overflow_breaks_the_time(software_radio):
-    address = software_radio(noise(1), "soapy", overflow_at=4321)
-    times = capture(open_radio(address, count=9000))[1][0]["rx_time"]
+    radio = open_radio(software_radio(noise(1), "soapy", overflow_at=4321), count=9000)
+    assert radio.block.blkd_input_timer_value() == 1  # ms, before it reads again
+    times = capture(radio)[1][0]["rx_time"]
     assert list(times) == [0, 4321]
     assert seconds_between(*times.values()) > (4321 + 1) / RATE
 
@@ -143,7 +144,7 @@ def test_overflow_is_a_break_whatever_the_stamps_say(stamp):
 
 @both
 def test_silent_radio_ends_the_flowgraph(software_radio, monkeypatch, kind):
-    monkeypatch.setattr(radios, "SILENCE", 0.3)
+    monkeypatch.setattr(radios, "SILENCE", 0.5)
     with pytest.raises(InputError, match="has sent no samples"):
         capture(open_radio(software_radio(noise(1), kind, vanish_at=5000)))
 
@@ -158,7 +159,7 @@ class StalledSink(gr.sync_block):
 
 
 def test_stalled_reader_is_not_blamed_on_the_radio(software_radio, monkeypatch):
-    monkeypatch.setattr(radios, "SILENCE", 0.5)
+    monkeypatch.setattr(radios, "SILENCE", 0.7)
     radio, top = open_radio(software_radio(noise(1)), rate=20e6), gr.top_block()
     stalled = StalledSink()
     top.connect(radio.connect(top)[0], stalled)

@@ -71,7 +71,7 @@ class _Watchdog(KeptAlive, gr.sync_block):
                 f"{self._address} has sent no samples for {SILENCE:g} s; "
                 "check its cable and power, and start again."
             )
-        return 0
+        return 1  # After a call that gives nothing, the scheduler would rest for 250 ms.
 
 
 def open_radio(

@@ -112,6 +112,8 @@ class _Reader(KeptAlive, gr.sync_block):
         self._stream = device.setupStream(RX, SoapySDR.SOAPY_SDR_CF32, list(channels))
         self._rate = device.getSampleRate(RX, channels[0])
         self._timeline = Timeline(self._rate)
+        # The usual rest of 250 ms after a read that gave nothing would cause the next overflow.
+        self.set_blkd_input_timer_value(1)
         # At the latest on exit, while the SoapySDR module can still do it.
         weakref.finalize(self, _close, device, self._stream)
 
