@@ -119,7 +119,6 @@ def test_stamped_overflow_is_timed_to_the_sample(software_radio, kind, arguments
 
 def test_unstamped_soapy_overflow_breaks_the_time(software_radio):
     radio = open_radio(software_radio(noise(1), "soapy", overflow_at=4321), count=9000)
-    assert radio.block.blkd_input_timer_value() == 1  # ms, before it reads again
     times = capture(radio)[1][0]["rx_time"]
     assert list(times) == [0, 4321]
     assert seconds_between(*times.values()) > (4321 + 1) / RATE

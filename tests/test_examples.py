@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -228,6 +229,7 @@ def test_live_display(cli, compiled):
 def test_all_open_in_the_companion(compiled, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     log = tmp_path / "companion.log"
-    with running("xvfb-run", "--auto-servernum", "gnuradio-companion", *FLOWGRAPHS, log=log) as grc:
+    companion = sys.executable, shutil.which("gnuradio-companion")  # Debian's names its own Python
+    with running("xvfb-run", "--auto-servernum", *companion, *FLOWGRAPHS, log=log) as grc:
         poll(lambda: len(re.findall(">>> (Done|Failure)", log.read_text())) == len(FLOWGRAPHS), grc)
     assert not re.search("Failure|Error|Traceback", log.read_text())
