@@ -13,9 +13,7 @@ namespace {
 class dongle : public SoapySDR::Device
 {
 public:
-    explicit dongle(const arguments& given)
-        : d_air(given), d_stamps(number(given, "timestamps", 0)),
-          d_reports_overflow(number(given, "reports_overflow", 1))
+    explicit dongle(const arguments& given) : d_air(given), d_stamps(number(given, "timestamps", 0))
     {
     }
 
@@ -97,7 +95,7 @@ public:
                    long timeout_us) override
     {
         const auto [kind, count, position] = d_air.read(buffers, d_chosen, room, timeout_us * 1e-6);
-        if (kind == player::outcome::overflow && d_reports_overflow)
+        if (kind == player::outcome::overflow)
             return SOAPY_SDR_OVERFLOW;
         if (kind != player::outcome::samples)
             return SOAPY_SDR_TIMEOUT;
@@ -108,7 +106,7 @@ public:
 
 private:
     player d_air;
-    const bool d_stamps, d_reports_overflow;
+    const bool d_stamps;
     bool d_automatic = true;
     double d_bandwidth = 0;
     std::vector<size_t> d_chosen;
