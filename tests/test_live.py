@@ -99,7 +99,7 @@ def test_retune_by_the_host_moves_the_frequency_and_keeps_the_time(cli, software
 
 def test_carrier_at_the_centre_is_busy(cli, software_radio):
     calibrate(cli, software_radio(noise(2, 100_000, 0)), "--channels", 2)
-    sense(cli, software_radio(noise(2, 20_000, 1) + 3), "--count", 20_000)
+    sense(cli, software_radio(noise(2, 20_000, 1) + 1), "--count", 20_000)
     assert {record["state"] for record in records()} == {"busy"}
 
 
