@@ -28,3 +28,4 @@ dependencies:
   - matplotlib-base=3.10
   - pyzmq=27.2
   - pytorch=2.8=cpu_generic*
+  - torchvision=0.24=cpu*

@@ -2,7 +2,7 @@
 import numpy as np
 import pmt
 import pytest
-from flowgraphs import tag, time_tag
+from flowgraphs import feed, tag, time_tag
 from gnuradio import blocks, flcss, gr
 from gnuradio.flcss import _kernels
 from gnuradio.flcss.errors import InputError
@@ -25,8 +25,7 @@ def definition(x, size):
 def through(block, streams, tags=()):
     """The sinks of the block's two outputs."""
     top, sinks = gr.top_block(), []
-    for channel, stream in enumerate(streams):
-        top.connect(blocks.vector_source_c(stream, tags=list(tags)), (block, channel))
+    feed(top, streams, block, tags)
     for port in range(2):
         size = block.output_signature().sizeof_stream_item(port)
         real = port == 0 and block.name() == "wigner_ville"

@@ -140,6 +140,35 @@ def test_wideband(cli, compiled):
     assert_follows(decisions(), on.ravel())
 
 
+@pytest.mark.parametrize(
+    ("architecture", "channels", "script"),
+    [("xgboost", 5, "xgboost_sensing.py"), ("amfe", 1, "amfe_sensing.py")],
+)
+def test_trained_detectors(cli, compiled, architecture, channels, script):
+    folder, model = f"{architecture}-scene", f"{architecture}.onnx"
+    scene = "--channels", channels, "--samples-per-symbol", 8, "--fading", "none", "--snr", -3
+    epochs = ["--epochs", 2] * (architecture == "amfe")
+    cli(
+        "train",
+        "--architecture",
+        architecture,
+        *scene,
+        *epochs,
+        "--examples",
+        500,
+        "--output",
+        model,
+    )
+    cli("simulate", "--output", folder, "--nodes", 1, *scene, "--windows", 300)
+    noise = f"{folder}/node1-noise.sigmf-meta"
+    cli("calibrate", noise, "--model", model, "--output", f"{architecture}.npz")
+    subprocess.run([sys.executable, compiled / script], check=True, timeout=120)
+    on = np.zeros(300, bool)
+    for span in open_recording([f"{folder}/node1.sigmf-meta"]).labels():
+        on[span.start // 1000 : span.stop // 1000] = span.busy
+    assert_follows(decisions(), on)
+
+
 def test_usrp(compiled, calibrated_usrp):
     device, before = calibrated_usrp("usrp.npz"), time.time()
     count = 2 * KEYING

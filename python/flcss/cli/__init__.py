@@ -26,7 +26,13 @@ COMMANDS: dict[str, str] = {
 }
 
 # The extra that brings each optional library.
-EXTRAS = {"torch": "train", "onnx": "train", "sklearn": "train"}
+EXTRAS = {
+    "torch": "train",
+    "onnx": "train",
+    "sklearn": "train",
+    "torchvision": "amfe",
+    "xgboost": "xgboost",
+}
 
 
 class Commands(click.Group):

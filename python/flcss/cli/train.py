@@ -17,7 +17,7 @@ from .terminal import print_table, progress
 @click.command()
 @click.argument("recordings", nargs=-1, type=Path)
 @click.option("--output", type=Path, required=True, metavar="FILE", help="The ONNX model.")
-@training_options.architecture_among(*wideband.ARCHITECTURES)
+@training_options.architecture_among("xgboost", "amfe", "amfe-resnet50", *wideband.ARCHITECTURES)
 @training_options.start
 @click.option("--epochs", type=click.IntRange(min=1), default=5, help="Passes over the examples.")
 @options.seed
@@ -59,6 +59,8 @@ def command(
         if recordings and name != "window" and source(name) is ParameterSource.COMMANDLINE:
             option = "--" + name.replace("_", "-")
             raise InputError(f"{option} describes a simulated scene; leave it out for recordings.")
+    if architecture == "xgboost" and source("epochs") is ParameterSource.COMMANDLINE:
+        raise InputError("XGBoost finds its own number of trees; leave out --epochs.")
 
     from ..models import training
     from ..models.architectures import ARCHITECTURES
@@ -80,8 +82,7 @@ def command(
 
     before = measured()
     with progress("Training", epochs) as advance:
-        rate = chosen.learning_rate
-        training.train(network, kept, epochs=epochs, learning_rate=rate, seed=seed, advance=advance)
+        chosen.fit(network, kept, epochs, seed, advance)
     chosen.export(network, channels, scene.window, output, overwrite)
     print_table(
         f"Trained on {sum(map(len, kept))} windows; on {sum(map(len, held))} others, for Pf 0.1",

@@ -32,7 +32,7 @@ start = click.option(
     "--from",
     "start",
     metavar="FILE|scratch",
-    help="Weights to start from.  [default: the built-in detector's; scratch for the CNN]",
+    help="Weights to start from.  [default: the built-in detector's; scratch for the others]",
 )
 
 
@@ -55,7 +55,7 @@ def read_examples(
     for recording in recordings:
         if chosen.fixed_geometry and recording.receiver.channels != channels:
             raise InputError(
-                f"{recording.name} has {recording.receiver.channels} channels and this CNN takes "
+                f"{recording.name} has {recording.receiver.channels} channels and this model takes "
                 f"{channels}; make them the same, or use --architecture default."
             )
     examples = []

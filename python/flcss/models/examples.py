@@ -35,9 +35,13 @@ def simulated(
     noise = NoiseProfile.fit(reference.windows(NOISE_WINDOWS, bands)[0])
     features, labels = [], []
     for scene, scene_seed in zip(scenes, seeds, strict=True):
-        windows, busy = Simulator(scene, scene_seed, receiver_seed=seed).windows(count, bands)
-        features.append(architecture.extractor(noise)(windows))
-        labels.append(busy)
+        extract = architecture.extractor(noise)
+        batches = [
+            (extract(measure(samples, scene.window, bands, extract.use_samples)), busy)
+            for samples, busy in Simulator(scene, scene_seed, receiver_seed=seed).batches(count)
+        ]
+        features.append(np.concatenate([rows for rows, _ in batches]))
+        labels.append(np.concatenate([busy for _, busy in batches]))
         advance(count)
     # Interleaved, so that any stretch of the examples holds every scene.
     rows = np.stack(features, axis=1)
@@ -91,7 +95,7 @@ def _from_spans(
                 rows = wanted[first + at : first + min(at + size, count)]
                 if rows.any():
                     samples = recording.read(span.start + at * window, len(rows) * window)
-                    yield measure(samples, window, bands)[rows]
+                    yield measure(samples, window, bands, architecture.extractor.use_samples)[rows]
             first += count
 
     idle = np.flatnonzero(~busy)

@@ -11,5 +11,7 @@ STUDIES = {
     "fl-css": "Every experiment of the FL-CSS paper, beside our methods.",
     "fusion": "The fusion rules among hidden, weak and lying nodes.",
     "wideband": "The wideband CNN paper's experiments, beside our sub-band detector.",
+    "xgboost": "XGBoost on covariance features, against its paper's baselines.",
+    "amfe": "AMFE-CNN on Wigner-Ville images, against its paper's baselines.",
     "ds2ma": "The default detector against DS2MA on an oversampled signal.",
 }
