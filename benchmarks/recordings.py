@@ -9,13 +9,14 @@ start-up time that the second table gives. TMPDIR needs 4 GB.
 import os
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from harness import flowgraph_rate, noise, table
 
 SIZE = 4 * 10**9  # bytes
 PIECE = 32 * 10**6  # bytes of noise, which the large file repeats
@@ -38,12 +39,11 @@ def best(measure: Callable[..., Any], *arguments: object) -> Any:
 
 
 def write_noise(path: Path, size: int, seed: int) -> None:
-    component = np.dtype(np.float32 if path.suffix == ".cf32" else np.int16)
-    noise = np.random.default_rng(seed).standard_normal(PIECE // component.itemsize, np.float32)
-    noise *= 0.03 if component.kind == "f" else 1000
+    parts = noise(PIECE // (8 if path.suffix == ".cf32" else 4), seed=seed).view(np.float32)
+    piece = parts if path.suffix == ".cf32" else (1000 * parts).astype(np.int16)
     with path.open("wb") as file:
         for _ in range(size // PIECE):
-            noise.astype(component, copy=False).tofile(file)
+            piece.tofile(file)
         os.fsync(file.fileno())  # so that no write-back competes with the timings
 
 
@@ -55,47 +55,27 @@ def read_seconds(path: Path) -> float:
     return time.perf_counter() - started
 
 
-def chain_seconds(calibration: Path, channels: int, length: int) -> float:
+def chain_rate(calibration: Path, channels: int) -> float:
     from gnuradio import blocks, flcss, gr
 
-    class FreeNoise(gr.sync_block):
-        """Fills its buffers once, and from then on only says that it has."""
-
-        def __init__(self) -> None:
-            super().__init__("free_noise", None, [np.complex64] * channels)
-            parts = np.random.default_rng(2).standard_normal((channels, (1 << 22) // channels, 2))
-            self.noise = (0.03 * parts).astype(np.float32).view(np.complex64)[..., 0]
-            self.started = 0.0
-
-        def work(self, input_items: Any, output_items: Any) -> int:
-            done, room = self.nitems_written(0), len(output_items[0])
-            self.started = self.started or time.perf_counter()
-            if done + room <= self.noise.shape[1]:
-                for output, row in zip(output_items, self.noise, strict=True):
-                    output[:] = row[done : done + room]
-            return min(room, length - done) or -1
-
-    top, source, node = gr.top_block(), FreeNoise(), flcss.sensing_node(calibration)
-    for channel in range(channels):
-        # Large buffers make Python's calls rare, so that they do not slow the chain.
-        source.set_min_output_buffer(channel, (1 << 20) // channels)
-        top.connect((source, channel), (node, channel))
-    top.connect(node, blocks.null_sink(gr.sizeof_float))
-    top.run()
-    return time.perf_counter() - source.started
+    node = flcss.sensing_node(calibration)
+    return flowgraph_rate([node, blocks.null_sink(gr.sizeof_float)], channels, duration=1.0)
 
 
-def main(folder: Path) -> None:
-    print("| 4 GB of | Reading | Chain | `sense` | Of the limit | Whole command | Memory |")
-    print("|---|---|---|---|---|---|---|")
-    starts = {"`flcss --help`": min(best(flcss, "--help") for _ in range(3))[0]}
+def apart(function: Callable[..., Any], *arguments: object) -> Any:
+    """Runs in another process, as this one's peak memory would count as each later command's."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def rows(folder: Path, starts: dict[str, float]) -> Iterator[list[object]]:
     for datatype, channels in CASES:
         large, quiet = folder / f"large.{datatype}", folder / f"quiet.{datatype}"
         if not large.exists():
             for old in folder.glob("large.*"):
                 old.unlink()
-            write_noise(large, SIZE, seed=0)
-            write_noise(quiet, PIECE, seed=1)
+            apart(write_noise, large, SIZE, 0)
+            apart(write_noise, quiet, PIECE, 1)
         calibration = folder / "noise.npz"
         options = ["--channels", channels, "--rate", "1e6", "--overwrite"]
         flcss("calibrate", quiet, *options, "--output", calibration)
@@ -104,20 +84,26 @@ def main(folder: Path) -> None:
         starts[f"`flcss sense`, 100 windows of {channels} channels"] = start
         whole, memory = best(flcss, "sense", large, *options)
 
-        length = SIZE // channels // (8 if datatype == "cf32" else 4)
-        # In a process of its own, or this one's memory would count as that of the next command.
-        with ProcessPoolExecutor(1) as pool:
-            chain = pool.submit(best, chain_seconds, calibration, channels, length).result()
-        reading, sensing = best(read_seconds, large), whole - start
-        rates = " | ".join(f"{length / s / 1e6:.0f} MS/s" for s in (reading, chain, sensing))
-        print(
-            f"| {channels} × {datatype} | {rates} | {max(reading, chain) / sensing:.0%} "
-            f"| {whole:.1f} s | {memory:.0f} MB |",
-            flush=True,
-        )
-    print("\n| Start-up | Seconds |\n|---|---|")
-    for name, seconds in starts.items():
-        print(f"| {name} | {seconds:.2f} |")
+        millions = SIZE / channels / (8 if datatype == "cf32" else 4) / 1e6
+        reading, sensing = millions / best(read_seconds, large), millions / (whole - start)
+        chain = apart(chain_rate, calibration, channels)
+        share = f"{sensing / min(reading, chain):.0%}"
+        yield [f"{channels} × {datatype}", reading, chain, sensing, share, whole, memory]
+
+
+def main(folder: Path) -> None:
+    starts = {"`flcss --help`": min(best(flcss, "--help") for _ in range(3))[0]}
+    header = [
+        "Channels",
+        "Reading",
+        "Chain",
+        "`sense`",
+        "Of the limit",
+        "In all (s)",
+        "Memory (MB)",
+    ]
+    table("A 4 GB recording, in MS/s a channel", header, rows(folder, starts))
+    table("Start-up", ["Command", "Seconds"], starts.items())
 
 
 if __name__ == "__main__":
