@@ -25,6 +25,7 @@ _BLOCKS = {
     "report_sink": ".blocks.report_sink",
     "report_source": ".blocks.report_source",
     "score_sink": ".blocks.score_sink",
+    "transmit_gate": ".blocks.transmit_gate",
     "trust_fusion": "._blocks",
     "stack_rows": "._blocks",
     "subband_detector": ".blocks.subband_detector",

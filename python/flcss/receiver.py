@@ -16,6 +16,14 @@ class Receiver:
     antenna: str | None = None
     gain: float | None = None  # dB
     bandwidth: float | None = None  # Hz, of the analogue filter
+    # Where one channel is filtered out of the band:
+    offset: float | None = None  # Hz, of its centre from `frequency`
+    width: float | None = None  # Hz
+
+    @property
+    def decimation(self) -> int:
+        """The radio's samples for each that the detector gets."""
+        return math.floor(self.rate / self.width) if self.rate and self.width else 1
 
     def differs(self, setting: str, value: float | str | None) -> bool:
         """Whether a setting is known to be another than `value`, beyond a radio's rounding."""

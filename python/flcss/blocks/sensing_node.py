@@ -10,12 +10,17 @@ from numpy.typing import NDArray
 
 from .._blocks import apply_tag, covariance, sample_windows
 from .._kernels import StreamClock
+from ..channel_calibrations import calibration_for, load_calibrations
+from ..channels import Channel, parse_channel
 from ..detection import Calibration, Detector, Model, Verdicts, Windows, load_model
 from ..detection.network import CPU
 from ..errors import InputError
 from ..files import PathLike
+from ..gate import OWN
 from ..receiver import Receiver
+from .channel_filter import filter_channel
 from .inference import InferenceBlock
+from .own_transmissions import TRANSMISSION, OwnTransmissions
 
 ModelChoice = Model | PathLike | None
 
@@ -25,7 +30,8 @@ class sensing_node(gr.hier_block2):
 
     A score is standard normal while the channel is idle, and NaN where that cannot be known.
     `channels` and `rate` are checked against the calibration if given. Windows that start within
-    `settling` seconds of a retune are unknown.
+    `settling` seconds of a retune are unknown. A calibration made with --select filters its
+    channel out of the band; `select` names the one that is meant, such as "602M:6M".
     """
 
     def __init__(
@@ -36,11 +42,16 @@ class sensing_node(gr.hier_block2):
         rate: float | None = None,
         settling: float = 0.0,
         provider: str = CPU,
+        select: str = "",
     ) -> None:
-        calibration = Calibration.load(calibration)
+        wanted = parse_channel(select) if select else None
+        calibration = calibration_for(load_calibrations(calibration), wanted)
         channels = channels or calibration.channels
-        calibration.check_receiver(Receiver(channels, rate or None))
-        self._scorer = _Scorer(Detector(calibration, load_model(model, provider)), provider)
+        calibration.check_receiver(
+            Receiver(channels, rate or None, width=calibration.receiver.width)
+        )
+        detector = Detector(calibration, load_model(model, provider))
+        self._scorer = _Scorer(detector, provider, wanted)
         self.set_model, self.try_model = self._scorer.set_model, self._scorer.try_model
         super().__init__(
             "sensing_node",
@@ -49,17 +60,21 @@ class sensing_node(gr.hier_block2):
         )
         timing = {"rate": rate or calibration.receiver.rate or 0, "settling": settling}
         statistics = covariance(channels, calibration.window, bands=self.detector.bands, **timing)
-        for channel in range(channels):
-            self.connect((self, channel), (statistics, channel))
+        ports = filter_channel(
+            self, [(self, port) for port in range(channels)], calibration.receiver
+        )
+        for channel, port in enumerate(ports):
+            self.connect(port, (statistics, channel))
         self.connect(statistics, self._scorer, self)
         self.connect((statistics, 1), (self._scorer, 1))
         if self.detector.model.features.use_samples:
             samples = sample_windows(channels, calibration.window, **timing)
-            for channel in range(channels):
-                self.connect((self, channel), (samples, channel))
+            for channel, port in enumerate(ports):
+                self.connect(port, (samples, channel))
             self.connect(samples, (self._scorer, 2))
-        self.message_port_register_hier_in("model")
-        self.msg_connect(self, "model", self._scorer, "model")
+        for name in "model", str(TRANSMISSION):
+            self.message_port_register_hier_in(name)
+            self.msg_connect(self, name, self._scorer, name)
 
     @property
     def detector(self) -> Detector:
@@ -69,8 +84,8 @@ class sensing_node(gr.hier_block2):
 class _Scorer(InferenceBlock):
     """Features, model and score map in one block, so that all three change in the same window."""
 
-    def __init__(self, detector: Detector, provider: str) -> None:
-        self.detector, self._provider = detector, provider
+    def __init__(self, detector: Detector, provider: str, wanted: Channel | None) -> None:
+        self.detector, self._provider, self._wanted = detector, provider, wanted
         channels = detector.calibration.channels
         self._shape = detector.bands, channels, channels
         inputs = [(np.complex64, (math.prod(self._shape),)), (np.complex64, (channels,))]
@@ -79,7 +94,10 @@ class _Scorer(InferenceBlock):
             inputs.append((np.complex64, (channels * detector.calibration.window,)))
         super().__init__("sensing_node", inputs, 1)
         self._clock = StreamClock()
-        self._wrong_rate = False
+        self._refusal = ""  # why no window can be scored
+        self._own, self._scored = OwnTransmissions(), 0
+        self.message_port_register_in(TRANSMISSION)
+        self.set_msg_handler(TRANSMISSION, self.on_transmission)
         self._faults_told: set[str] = set()
 
     def set_model(self, model: ModelChoice) -> None:
@@ -90,6 +108,9 @@ class _Scorer(InferenceBlock):
             raise InputError(f"{detector.model.name} needs samples; restart the node with it.")
         self.detector = detector
 
+    def on_transmission(self, message: Any) -> None:
+        self._own.add(message)
+
     def on_tags(self, tags: list[Any]) -> None:
         clock, frequency = self._clock, self._clock.frequency
         for tag in tags:
@@ -98,19 +119,29 @@ class _Scorer(InferenceBlock):
             self.detector.forget()
         if tags and clock.rate:
             receiver = self.detector.calibration.receiver
-            self._wrong_rate = receiver.differs("rate", clock.rate * clock.window)
+            self._refusal = ""
+            if receiver.differs("rate", clock.rate * clock.window):
+                self._refusal = "rate differs from calibration"
+            elif self._wanted and clock.frequency and not self._wanted.is_at(clock.frequency):
+                self._refusal = "tuned elsewhere"
 
     def infer(
         self, covariances: NDArray[Any], means: NDArray[Any], /, *samples: NDArray[Any]
     ) -> Verdicts:
-        if self._wrong_rate:
-            reason = np.full(len(means), "rate differs from calibration", object)
+        own = self._own.touch(self._clock, self._scored, len(means))
+        self._scored += len(means)
+        if own is not None:  # As lost windows, they do not reach the channel memory.
+            covariances = np.where(own[:, None], np.complex64(np.nan), covariances)
+        if self._refusal:
+            reason = np.full(len(means), self._refusal, object)
             return Verdicts(np.full(len(means), np.nan, np.float32), reason)
         detector = self.detector
         window = detector.calibration.window
         kept = samples[0].reshape(len(means), -1, window) if samples else None
         verdicts = detector(Windows(covariances.reshape(-1, *self._shape), means, window, kept))
         if verdicts.reason is not None:
+            if own is not None:
+                verdicts.reason[own] = OWN
             # A strong signal is busy despite a dead antenna, so no tag would tell of it.
             hidden = set(verdicts.reason[np.isfinite(verdicts.score)].tolist()) - {None}
             for fault in hidden - self._faults_told:

@@ -15,6 +15,7 @@ COMMANDS: dict[str, str] = {
     "demo": "Federate, sense and fuse on a simulated scene.",
     "calibrate": "Learn a receiver's noise.",
     "sense": "Decide whether a channel is in use, window by window.",
+    "survey": "Give one verdict for each of many channels.",
     "record": "Record a radio, or convert a recording, to SigMF.",
     "simulate": "Write labelled recordings of simulated nodes.",
     "evaluate": "Measure detectors side by side, in simulation or on a recording.",

@@ -10,7 +10,7 @@ import click
 
 from ..errors import InputError
 from ..files import refuse_existing
-from . import options, wideband
+from . import options, select_options, wideband
 from .source_options import OpenSource, source_options
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ MOST_WINDOWS = 1_000_000
 )
 @click.option("--quietest", is_flag=True, help="Take the stretches between a signal's bursts.")
 @click.option("--reference", type=REFERENCES, help="What a radio's inputs are connected to.")
+@select_options.select()
 @options.pfa
 @options.overwrite
 def command(
@@ -51,6 +52,7 @@ def command(
     subbands: int | None,
     quietest: bool,
     reference: str | None,
+    select: str | None,
     pfa: float,
     overwrite: bool,
 ) -> None:
@@ -58,18 +60,23 @@ def command(
 
     Use terminated inputs or a channel known to be empty, a quiet range of a recording (--start,
     --count), or --quietest. The calibration serves false-alarm rates down to --pfa, and any model;
-    only an AMFE-CNN must be named here, with --model.
+    only an AMFE-CNN must be named here, with --model. With --select, each channel is calibrated.
     """
     import numpy as np
 
+    from ..channel_calibrations import save_calibrations
+    from ..channels import parse_channels
     from ..detection import Calibration, Detector, bursts, default_bands, load_model
     from ..io.recordings import Recording
 
     refuse_existing(output, overwrite)
     if bands and subbands:
         raise InputError("--bands helps to decide one channel, and --subbands splits it; give one.")
+    if select and subbands:
+        raise InputError("--select filters channels out, and --subbands splits the band; give one.")
+    selected = parse_channels(select) if select else []
     chosen = None if subbands else load_model(model)
-    source = open_source()
+    source = open_source(frequency=selected[0].frequency if selected else None)
     if isinstance(source, Recording):
         source.refuse_as_output(output)
     if asked := source.live and not (reference or quietest):
@@ -80,33 +87,37 @@ def command(
     else:
         wideband.check_source(source.receiver)
 
-    wanted = (source.length or 0) // window
-    if source.length is None:
-        wanted = max(RADIO_WINDOWS, math.ceil(100 / pfa)) if source.live else MOST_WINDOWS
-    bands = bands or default_bands(channels, window)
-    keep_samples = chosen is not None and chosen.features.use_samples
-    captured, halves = _capture(source, window, bands, subbands, wanted, keep_samples)
-    whole = np.isfinite(captured.powers).all(axis=1)
-    # A few windows are lost to overflows; many would be another fault, which fit() names.
-    noise = captured[whole] if 2 * whole.sum() > len(captured) else captured
-    if quietest:
-        Calibration(noise, source.receiver)  # names what is wrong with useless samples
-        noise = noise[bursts.quietest(noise)]
-    calibration = Calibration.fit(noise, chosen, source.receiver, bool(subbands))
-    if not quietest:
-        # A burst as short as a window looks like an impulse, until it is seen to fill both halves.
-        bursts.refuse_bursts(halves[np.isfinite(halves.powers).all(axis=1)])
-    calibration.check_pfa(pfa)
-    if chosen:
-        Detector(calibration, chosen)  # finds out now whether the model can be calibrated
-    else:
-        wideband.check_calibration(calibration, model, vouched=asked or bool(reference))
-    calibration.save(output, overwrite)
-    click.echo(
-        f"{output}: {len(noise)} of {len(captured)} windows of {channels} × {window} samples, with "
-        f"noise at {10 * np.log10(noise.powers.mean()):.1f} dBFS.\n"
-        f"It supports false-alarm rates down to {calibration.lowest_pfa:.2g}."
-    )
+    calibrations = []
+    for name, part, length, fewest in select_options.parts(source, selected, window, output):
+        wanted = (part.length or 0) // length
+        if part.length is None:
+            wanted = max(RADIO_WINDOWS, fewest, math.ceil(100 / pfa)) if part.live else MOST_WINDOWS
+        split = bands or default_bands(channels, length)
+        keep_samples = chosen is not None and chosen.features.use_samples
+        captured, halves = _capture(part, length, split, subbands, wanted, keep_samples)
+        whole = np.isfinite(captured.powers).all(axis=1)
+        # A few windows are lost to overflows; many would be another fault, which fit() names.
+        noise = captured[whole] if 2 * whole.sum() > len(captured) else captured
+        if quietest:
+            Calibration(noise, part.receiver)  # names what is wrong with useless samples
+            noise = noise[bursts.quietest(noise)]
+        calibration = Calibration.fit(noise, chosen, part.receiver, bool(subbands))
+        if not quietest:
+            # A burst as short as a window looks like an impulse, until it fills both halves.
+            bursts.refuse_bursts(halves[np.isfinite(halves.powers).all(axis=1)])
+        calibration.check_pfa(pfa)
+        if chosen:
+            Detector(calibration, chosen)  # finds out now whether the model can be calibrated
+        else:
+            wideband.check_calibration(calibration, model, vouched=asked or bool(reference))
+        calibrations.append(calibration)
+        click.echo(
+            f"{name}: {len(noise)} of {len(captured)} windows of {channels} × {length} samples, "
+            f"with noise at {10 * np.log10(noise.powers.mean()):.1f} dBFS."
+        )
+    save_calibrations(calibrations, output, overwrite)
+    lowest = max(each.lowest_pfa for each in calibrations)
+    click.echo(f"It supports false-alarm rates down to {lowest:.2g}.")
 
 
 def _ask_for_reference() -> None:

@@ -149,6 +149,7 @@ def _receiver(receiver: Receiver) -> dict[str, object]:
         "Antenna": receiver.antenna,
         "Gain": None if receiver.gain is None else f"{receiver.gain:g} dB",
         "Bandwidth": _scaled(receiver.bandwidth, "Hz"),
+        "Selected width": _scaled(receiver.width, "Hz"),
     }
 
 

@@ -3,18 +3,15 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import InputError
-from . import options
+from . import options, select_options
 from .report_options import OpenSender, report_options
 from .source_options import OpenSource, source_options
-
-RADIO_SETTLING = 0.005  # s: UHD tags a retune before the synthesiser has locked
 
 
 @click.command()
@@ -26,12 +23,8 @@ RADIO_SETTLING = 0.005  # s: UHD tags a retune before the synthesiser has locked
 @click.option("--annotate", type=Path, metavar="REC", help="Busy intervals, as a SigMF recording.")
 @click.option("--plot", type=Path, metavar="FILE", help="The decisions over a spectrogram.")
 @click.option("--follow-model", is_flag=True, help="Take up --model again whenever it changes.")
-@click.option(
-    "--settling",
-    type=click.FloatRange(0, 60),
-    metavar="SECONDS",
-    help=f"Time after a retune that is unknown.  [default: {RADIO_SETTLING} for a radio]",
-)
+@select_options.select()
+@select_options.settling
 @report_options
 @options.overwrite
 def command(
@@ -44,6 +37,7 @@ def command(
     annotate: Path | None,
     plot: Path | None,
     follow_model: bool,
+    select: str | None,
     settling: float | None,
     overwrite: bool,
 ) -> None:
@@ -60,7 +54,8 @@ def command(
     from ..blocks.sensing_node import sensing_node
     from ..blocks.subband_detector import subband_detector
     from ..blocks.subband_node import subband_node
-    from ..detection import Calibration
+    from ..channel_calibrations import calibration_for, load_calibrations
+    from ..channels import parse_channel
     from ..io.decisions import DecisionWriter
     from ..occupancy import Occupancy
     from ..tally import Tally
@@ -73,16 +68,16 @@ def command(
         )
     if follow_model and not Path(model or "").is_file():
         raise InputError("--follow-model watches a file; name an existing one with --model.")
-    noise = Calibration.load(calibration)
+    calibrations, wanted = load_calibrations(calibration), parse_channel(select) if select else None
+    noise = calibration_for(calibrations, wanted)
     noise.check_pfa(pfa)
-    settings = asdict(noise.receiver)
-    del settings["device"], settings["bandwidth"]  # These follow from the address and the rate.
-    source = open_source(**settings)
-    noise.check_receiver(source.receiver)
-    if source.length is not None and source.length < noise.window:
-        raise InputError(f"{source.length} samples are less than one window of {noise.window}.")
+    source = select_options.open_calibrated(open_source, noise, wanted)
+    noise = calibration_for(calibrations, wanted, source.receiver.frequency)
+    window = noise.window * noise.receiver.decimation  # in the source's samples
+    if source.length is not None and source.length < window:
+        raise InputError(f"{source.length} samples are less than one window of {window}.")
     if settling is None:
-        settling = RADIO_SETTLING if source.live else 0
+        settling = select_options.RADIO_SETTLING if source.live else 0
     changed = _watch(Path(model)) if follow_model and model else lambda: False
 
     top, subbands = gr.top_block(), noise.noise.bands if noise.wideband else 1
@@ -91,12 +86,8 @@ def command(
         decider = subband_detector(1, subbands, model, noise)
         top.connect(node, decider)
     else:
-        node = decider = sensing_node(noise, model, settling=settling)
-    tally = (
-        Occupancy(noise.window, pfa, len(noise.noise))
-        if noise.wideband
-        else Tally(noise.window, pfa)
-    )
+        node = decider = sensing_node(noise, model, settling=settling, select=select or "")
+    tally = Occupancy(window, pfa, len(noise.noise)) if noise.wideband else Tally(window, pfa)
     ports = source.connect(top)
     for channel, port in enumerate(ports):
         top.connect(port, (node, channel))
@@ -109,21 +100,21 @@ def command(
         if annotate:
             from ..io.annotations import AnnotationWriter
 
-            annotations = AnnotationWriter(annotate, source, noise.window, pfa, overwrite)
+            annotations = AnnotationWriter(annotate, source, window, pfa, overwrite)
             writers.append(stack.enter_context(annotations))
         if plot:
             from ..io.plot import Plot
             from ..io.subband_plot import SubbandPlot
 
             kind = SubbandPlot if noise.wideband else Plot
-            writers.append(stack.enter_context(kind(plot, source, noise.window, pfa, overwrite)))
+            writers.append(stack.enter_context(kind(plot, source, window, pfa, overwrite)))
             writers[-1].connect(top, ports[0])
         if output:  # last, so that no refusal leaves an empty file
             writers.append(stack.enter_context(DecisionWriter(output, pfa, overwrite)))
         sink = score_sink(lambda scores: [each.write(scores) for each in writers], subbands)
         top.connect(decider, sink)
 
-        total = source.length and source.length // noise.window
+        total = source.length and source.length // window
         with progress(
             "Sensing", total, lambda: "; ".join([tally.status(), *map(str, senders)])
         ) as advance:

@@ -93,7 +93,7 @@ class Calibration:
 
     def check_pfa(self, pfa: float) -> None:
         if pfa < self.lowest_pfa:
-            count = math.ceil(EXCEEDANCES / pfa) * self.window
+            count = math.ceil(EXCEEDANCES / pfa) * self.window * self.receiver.decimation
             raise InputError(
                 f"The {len(self.noise)} windows of {self.name} support false-alarm rates down to "
                 f"{self.lowest_pfa:.2g}, not {pfa:g}; run `flcss calibrate` with --count {count} "
@@ -103,6 +103,8 @@ class Calibration:
     def check_receiver(self, receiver: Receiver) -> None:
         """Refuses settings under which the noise would differ. The frequency may: the reference is
         often an empty channel nearby."""
+        if self.receiver.width and not receiver.width:
+            raise InputError(f"{self.name} was made with --select, which is not possible here.")
         for setting, unit in UNITS.items():
             own, given = getattr(self.receiver, setting), getattr(receiver, setting)
             if self.receiver.differs(setting, given):

@@ -2,7 +2,7 @@
 """Radios as sources: `usrp:DEVICE_ARGS` and `soapy:DEVICE_ARGS`."""
 
 import time
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gnuradio import blocks, gr
@@ -23,6 +23,13 @@ class Driver(Protocol):
     block: Any  # gives the samples, tagged with Unix time, rate and frequency
     receiver: Receiver
 
+    def tune(self, frequency: float) -> tuple[float, int]: ...
+
+
+class Tuned(NamedTuple):
+    frequency: float  # Hz, as reached
+    time: int  # ns on the stream's clock; earlier samples are of the old one, whatever their tags
+
 
 class Radio:
     """A set-up radio. Its stream ends in an error if the radio falls silent."""
@@ -31,9 +38,13 @@ class Radio:
 
     def __init__(self, address: str, driver: Driver, start: int, count: int | None) -> None:
         self.block, self.receiver, self.length = driver.block, driver.receiver, count
-        self._address, self._start = address, start
+        self._address, self._start, self._driver = address, start, driver
         for port in range(self.receiver.channels):
             self.block.set_min_output_buffer(port, BUFFER)
+
+    def tune(self, frequency: float) -> Tuned:
+        """Retunes every channel, also while the radio streams."""
+        return Tuned(*self._driver.tune(frequency))
 
     def connect(self, top: Any) -> list[Port]:
         assert self.receiver.rate

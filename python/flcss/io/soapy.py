@@ -5,6 +5,7 @@ gr-soapy's source only prints an overflow and streams on as if nothing were lost
 reads the device itself.
 """
 
+import threading
 import time
 import weakref
 from typing import Any
@@ -67,6 +68,7 @@ class Soapy:
             bandwidth=device.getBandwidth(RX, first) or None,
         )
         self.block = _Reader(device, channels)
+        self.tune = self.block.tune
 
 
 def _nearest(value: float, ranges: Any) -> float:
@@ -116,18 +118,36 @@ class _Reader(KeptAlive, gr.sync_block):
         self.set_blkd_input_timer_value(1)
         # At the latest on exit, while the SoapySDR module can still do it.
         weakref.finalize(self, _close, device, self._stream)
+        self._lock, self._active = threading.Lock(), False
 
     def start(self) -> bool:
-        self._timeline.lost = True
+        self._timeline.lost = self._active = True
         self._device.activateStream(self._stream)
         return True
 
     def stop(self) -> bool:
+        self._active = False
         self._device.deactivateStream(self._stream)
         return True
 
+    def tune(self, frequency: float) -> tuple[float, int]:
+        """Restarts the stream, or what the driver has buffered would pass for the new frequency."""
+        with self._lock:
+            if active := self._active:
+                self.stop()
+            for channel in self._channels:
+                reachable = _nearest(frequency, self._device.getFrequencyRange(RX, channel))
+                self._device.setFrequency(RX, channel, reachable)
+            if active:
+                self.start()
+            return self._device.getFrequency(RX, self._channels[0]), time.time_ns()
+
     @guarded
     def work(self, input_items: Any, output_items: Any) -> int:
+        with self._lock:
+            return self._read(output_items)
+
+    def _read(self, output_items: Any) -> int:
         asked = time.time_ns()
         result = self._device.readStream(self._stream, output_items, len(output_items[0]))
         count: int = result.ret

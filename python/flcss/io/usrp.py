@@ -4,6 +4,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from gnuradio import uhd
 
@@ -55,6 +56,11 @@ class Usrp:
             words += [front_ends[channel]] if board == last_board else [board, front_ends[channel]]
             last_board = board
         return " ".join(words if offset is None else [*words, f"LO {offset:+.10g} Hz"])
+
+    def tune(self, frequency: float) -> tuple[float, int]:
+        self._settings = replace(self._settings, frequency=frequency)
+        self._tune()
+        return self.block.get_center_freq(0), self.block.get_time_now(0).to_ticks(1e9)
 
     def _set_references(self) -> None:
         block, clock, pps = self.block, self._settings.clock_source, self._settings.time_source
