@@ -41,7 +41,7 @@ def plot_rates(axes: Axes, x: Sequence[float], curves: Mapping[str, Sequence[Rat
         axes.fill_between(x, low, high, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
     axes.set(ylabel="Pd", ylim=(-0.02, 1.02))
     axes.grid(alpha=0.3)
-    for text in axes.legend(lines, curves, fontsize="small", loc="lower right").get_texts():
+    for text in axes.legend(lines, curves, fontsize="small").get_texts():
         text.set_parse_math(False)
 
 
