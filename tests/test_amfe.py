@@ -127,6 +127,11 @@ def test_the_commands(cli, trained):
     assert float(cli("train", "node1.sigmf-meta", *window, *again).out.split()[-3]) > 0.9
 
 
+def test_a_scene_that_teaches_nothing_is_refused(cli):
+    refusal = cli("train", "--architecture", "amfe", "--output", "m.onnx", status=2)
+    assert "--samples-per-symbol 2 or more" in refusal.err
+
+
 def test_damaged_samples_are_refused(calibration, tmp_path):
     short = replace(calibration.noise, samples=calibration.noise.samples[:, :, 1:])
     replace(calibration, noise=short).save(tmp_path / "c.npz")

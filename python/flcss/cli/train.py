@@ -61,6 +61,12 @@ def command(
             raise InputError(f"{option} describes a simulated scene; leave it out for recordings.")
     if architecture == "xgboost" and source("epochs") is ParameterSource.COMMANDLINE:
         raise InputError("XGBoost finds its own number of trees; leave out --epochs.")
+    white = all(t.samples_per_symbol == 1 and t.waveform != "tone" for t in scene.transmitters)
+    if architecture.startswith("amfe") and white and not recordings:
+        raise InputError(
+            "In a Wigner-Ville image a signal that fills the band looks like noise; give "
+            "--samples-per-symbol 2 or more, and --offset random."
+        )
 
     from ..models import training
     from ..models.architectures import ARCHITECTURES
