@@ -28,7 +28,7 @@ templates:
   make: flcss.wigner_ville(${channels}, ${window}, ${size}, ${remove_mean}, ${rate}, ${settling})
 
 documentation: |-
-  The Wigner-Ville distribution of each window, smoothed to a square image. It is the input of an AMFE-CNN, which takes a side of 32.
+  The Wigner-Ville distribution of each window, smoothed to a square image. To detect with an AMFE-CNN, name it in a Sensing Node, which draws these images and flattens the receiver's noise in them.
 
   Remove Mean: takes each channel's mean over the window (its DC) out first.
   Sample Rate: samples a second until an rx_rate tag says otherwise; 0 if not known.

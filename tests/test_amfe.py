@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from flowgraphs import feed, sense, streams, tag, time_tag
-from gnuradio import blocks, flcss, gr
+from flowgraphs import sense, streams, tag, time_tag
+from gnuradio import flcss
 from gnuradio.flcss.detection import Calibration, Detector, load_model, measure
 from gnuradio.flcss.errors import InputError
 from gnuradio.flcss.models.amfe import Amfe
 from gnuradio.flcss.models.architectures import ARCHITECTURES
 from gnuradio.flcss.models.examples import simulated
 from gnuradio.flcss.models.training import logits
-from gnuradio.flcss.simulation import Scene, Simulator, Transmitter
+from gnuradio.flcss.simulation import FAULTS, Scene, Simulator, Transmitter
 
 WINDOW = 250
 SCENE = Scene(2, WINDOW, (Transmitter(-4, samples_per_symbol=8, offset=None, fading="none"),))
@@ -63,11 +63,14 @@ def test_the_flowgraphs_scores_are_pytorchs(trained, calibration):
     assert np.mean(expected[busy] > 1.28) > 0.9 > 0.3 > np.mean(expected[~busy] > 1.28)
     np.testing.assert_allclose(sensed(samples, calibration, path), expected, rtol=0, atol=1e-4)
 
-    top, images, sink = gr.top_block(), flcss.wigner_ville(2, WINDOW), blocks.vector_sink_f()
-    feed(top, streams(samples), images)
-    top.connect(images, flcss.onnx_inference(path), flcss.score_map(calibration, path), sink)
-    top.run()
-    np.testing.assert_allclose(sink.data(), expected, rtol=0, atol=1e-4)
+
+@pytest.mark.parametrize("fault", ["roll-off", "spurs"])
+def test_a_receivers_spectrum_does_not_hide_a_signal(trained, fault):
+    scene = replace(SCENE, faults=FAULTS[fault])
+    noise, _ = Simulator(scene.reference(), 1).windows(300, keep_samples=True)
+    windows, busy = Simulator(scene, 2).windows(300, keep_samples=True)
+    alarms = Detector(Calibration.fit(noise), load_model(trained[1]))(windows).score > 1.28
+    assert alarms[busy].mean() > 0.85 and alarms[~busy].mean() < 0.2
 
 
 @pytest.mark.slow
@@ -101,9 +104,11 @@ def test_training_can_go_on_from_a_file(trained):
     np.testing.assert_array_equal(logits(loaded, rows), logits(network, rows))
 
 
-def test_a_node_without_samples_keeps_its_model(trained, calibration):
+def test_blocks_without_the_samples_refuse_the_model(trained, calibration):
     with pytest.raises(InputError, match="restart the node"):
         flcss.sensing_node(calibration).set_model(trained[1])
+    with pytest.raises(InputError, match="in a sensing_node"):
+        flcss.score_map(calibration, trained[1])
 
 
 def test_the_commands(cli, trained):

@@ -167,6 +167,9 @@ def test_trained_detectors(cli, compiled, architecture, channels, script):
     for span in open_recording([f"{folder}/node1.sigmf-meta"]).labels():
         on[span.start // 1000 : span.stop // 1000] = span.busy
     assert_follows(decisions(), on)
+    if architecture == "amfe":
+        images = np.fromfile(*Path().glob("*.f32"), np.float32).reshape(300, 32, 32)
+        assert abs(images[on].mean(axis=(0, 1)).argmax() - 16) <= 2
 
 
 def test_usrp(compiled, calibrated_usrp):

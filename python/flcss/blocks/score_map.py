@@ -23,6 +23,11 @@ class score_map(KeptAlive, gr.sync_block):
         detector = Detector(Calibration.load(calibration), load_model(model))
         if len(detector.maps) > 1:
             raise InputError(f"{detector.model.name} has a memory; run it in a sensing_node.")
+        if detector.model.features.use_samples:
+            raise InputError(
+                f"{detector.model.name} takes images that are flattened by the calibration; run it "
+                "in a sensing_node."
+            )
         self._map = detector.maps[0]
         super().__init__("score_map", [np.float32], [np.float32])
 

@@ -97,15 +97,34 @@ class FiveStatistics(Features):
 
 
 class WignerVille(Features):
-    """The AMFE paper's image of time and frequency: rows [1, SIDE, SIDE]."""
+    """The AMFE paper's image of time and frequency, over its own mean: rows [1, SIDE, SIDE].
+
+    Each column is shifted and scaled so that the receiver's noise looks white. Otherwise its
+    roll-off and spurs would look like signals, and hide the real ones.
+    """
 
     SIDE = 32
     use_samples = True
 
+    def __init__(self, noise: NoiseProfile) -> None:
+        super().__init__(noise)
+        self._floor, self._scale = np.ones((2, self.SIDE), np.float32)
+        if noise.excerpt is not None:
+            images, samples = self._images(noise.excerpt), noise.excerpt[0].size
+            white_spread = self.SIDE / samples**0.5
+            self._floor = images.mean(axis=(0, 1))
+            self._scale = white_spread / images.std(axis=(0, 1))
+
     def __call__(self, windows: Windows) -> Rows:
         if windows.samples is None:
             raise InputError("Wigner-Ville images need samples; measure with keep_samples=True.")
-        return _kernels.wigner_ville(windows.samples, self.SIDE)[:, None]
+        flat = (self._images(windows.samples) - self._floor) * self._scale
+        return (flat + (1 - flat.mean(axis=(1, 2), keepdims=True)))[:, None]
+
+    def _images(self, samples: NDArray[np.complex64]) -> Rows:
+        images = _kernels.wigner_ville(samples, self.SIDE)
+        with np.errstate(invalid="ignore"):  # Silence gives NaN.
+            return images / images.mean(axis=(1, 2), keepdims=True)
 
 
 def _classical(name: str) -> type[Features]:

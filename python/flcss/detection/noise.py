@@ -21,6 +21,7 @@ class NoiseProfile:
     window: int
     samples: float  # independent ones a window: fewer than `window` where the noise is coloured
     measured_on: float  # windows
+    excerpt: NDArray[np.complex64] | None = None  # [n, P, window], if the samples were kept
 
     @classmethod
     def white(cls, channels: int, window: int, bands: int = 1) -> "NoiseProfile":
@@ -40,7 +41,8 @@ class NoiseProfile:
         nominal = cls(
             whitening.astype(np.complex64), power, dc_power, noise.window, noise.window, usual.sum()
         )
-        return replace(nominal, samples=noise.window / nominal._excess_spread(noise[:500]))
+        samples = noise.window / nominal._excess_spread(noise[:500])
+        return replace(nominal, samples=samples, excerpt=noise[np.flatnonzero(usual)[:500]].samples)
 
     def coherence(self) -> Coherence:
         """A new kernel of the default features, with an empty memory."""

@@ -86,7 +86,7 @@ class AmfeCnn(nn.Module):
 
 
 class ImageDetector(nn.Module):
-    """Shows a classifier of colour pictures the contrast of an image, free of the noise level."""
+    """Shows a classifier of colour pictures an image's departure from its mean of 1."""
 
     row_shape = (1, SIDE, SIDE)
 
@@ -95,8 +95,7 @@ class ImageDetector(nn.Module):
         self.classifier = classifier.to(memory_format=torch.channels_last)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        image = image.to(next(self.parameters()).device)
-        contrast = image / image.mean(dim=(1, 2, 3), keepdim=True) - 1
+        contrast = image.to(next(self.parameters()).device) - 1
         return self.classifier(torch.cat([contrast] * 3, dim=1))[:, 0].cpu()
 
 

@@ -32,12 +32,13 @@ def simulated(
     bands = architecture.extractor.bands(scenes[0].channels, scenes[0].window)
     noise_seed, *seeds = np.random.SeedSequence(seed).generate_state(len(scenes) + 1).tolist()
     reference = Simulator(scenes[0].reference(), noise_seed, receiver_seed=seed)
-    noise = NoiseProfile.fit(reference.windows(NOISE_WINDOWS, bands)[0])
+    keep_samples = architecture.extractor.use_samples
+    noise = NoiseProfile.fit(reference.windows(NOISE_WINDOWS, bands, keep_samples)[0])
     features, labels = [], []
     for scene, scene_seed in zip(scenes, seeds, strict=True):
         extract = architecture.extractor(noise)
         batches = [
-            (extract(measure(samples, scene.window, bands, extract.use_samples)), busy)
+            (extract(measure(samples, scene.window, bands, keep_samples)), busy)
             for samples, busy in Simulator(scene, scene_seed, receiver_seed=seed).batches(count)
         ]
         features.append(np.concatenate([rows for rows, _ in batches]))

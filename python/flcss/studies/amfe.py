@@ -54,7 +54,7 @@ class Settings:
     training_snrs_db: tuple[int, ...] = (-10, -7, -4, -1)
 
 
-FULL = Settings(3, 2500, 1500, 500, tuple(range(-20, 1, 2)))
+FULL = Settings(3, 2000, 1000, 500, tuple(range(-20, 1, 2)))
 QUICK = Settings(2, 64, 100, 50, (-14, -8, 0))
 
 
