@@ -34,7 +34,7 @@ documentation: |-
   Calibration: for a lone node, its own, so that the false-alarm rate is set on real noise. Otherwise empty.
 
   matrix: from Stack Rows, or straight from a lone Sub-band Node. A row with NaN is a missing node.
-  score: one vector a slot, lowest frequency first, with the input's tags. It is NaN when every node is missing.
+  score: one vector a slot, lowest frequency first, with the input's tags. It is NaN when more than half of the nodes are missing.
   model: a message with a file's name swaps the model, as does changing Model. One that does not fit is refused in the log, and the old one stays.
 
 file_format: 1

@@ -114,14 +114,17 @@ def test_a_node_in_another_band_is_left_out(other):
     assert (batches[0].frequency, batches[0].bandwidth) == (6e8, 1e6)
 
 
-def test_a_slot_without_any_node_is_unknown():
+@pytest.mark.parametrize(("nodes", "reason"), [(1, "no node's report"), (3, "too few nodes")])
+def test_a_slot_without_most_nodes_is_unknown(nodes, reason):
     rows, top = np.zeros((9, 4)), gr.top_block()
     rows[4] = np.nan
-    detector = flcss.subband_detector(1, 4)
-    top.connect(rows_from(rows), flcss.stack_rows(1, 4), detector)
+    stack, detector = flcss.stack_rows(nodes, 4), flcss.subband_detector(nodes, 4)
+    for port, own in enumerate([rows, rows, np.zeros_like(rows)][:nodes]):
+        top.connect(rows_from(own), (stack, port))
+    top.connect(stack, detector)
     scores, batches = collect(top, detector, 4)
     np.testing.assert_array_equal(np.isnan(scores), np.isnan(rows))
-    assert {batch.reason for batch in batches} == {None, "no node's report"}
+    assert {batch.reason for batch in batches} == {None, reason}
 
 
 @pytest.mark.parametrize("remote", [False, True])

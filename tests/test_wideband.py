@@ -29,11 +29,10 @@ CALIBRATE = "calibrate", "--subbands", SUBBANDS, "--window", WINDOW, "--output",
 def score():
     """From samples to a lone node's scores and faults."""
     calibration = calibrated()
-    node = RowScorer(calibration)
-    detector = SubbandDetector(1, SUBBANDS, noise=node(calibration.noise).score)
+    detector = SubbandDetector(1, SUBBANDS, noise=RowScorer(calibration).noise_rows)
 
     def run(samples):
-        rows, faults = node(measure_subbands(samples, WINDOW, SUBBANDS))
+        rows, faults = RowScorer(calibration)(measure_subbands(samples, WINDOW, SUBBANDS))
         return detector(rows[:, None]), faults
 
     return run
@@ -48,14 +47,17 @@ def write(name, samples):
     return sigmf(Path(name), samples[None], captures=[{"sample_start": 0, "frequency": 6e8}])
 
 
-def test_every_subband_holds_its_rate_under_roll_off_and_dc(score):
-    rates = (score(received(2000, 1))[0] > BUSY).mean(axis=0)
+@pytest.mark.parametrize("drift_db", [0, 0.4, -2])
+def test_every_subband_holds_its_rate_under_roll_off_dc_and_drift(score, drift_db):
+    rates = (score(received(2300, 1) * 10 ** (drift_db / 20))[0][300:] > BUSY).mean(axis=0)
     assert rates.min() > 0.06 and rates.max() < 0.14
 
 
-@pytest.mark.parametrize("signal", [(0, 16, 3), (0, 16, 80), (7, 9, 6), (0, 1, 8), (12, 13, 60)])
+@pytest.mark.parametrize(
+    "signal", [(0, 16, -1), (0, 16, 3), (0, 16, 80), (7, 9, 6), (0, 1, 8), (12, 13, 60)]
+)
 def test_a_strong_or_full_band_signal_is_never_idle(score, signal):
-    scores, _ = score(received(100, 2, [signal]))
+    scores, _ = score(received(400, 2, [signal]))
     assert (scores[:, signal[0] : signal[1]] > BUSY).all()
 
 
@@ -74,13 +76,15 @@ def test_a_dead_quiet_or_broken_input_is_unknown(score, gain):
 @pytest.mark.parametrize("architecture", ["ours", "cnn"])
 def test_the_rate_holds_whichever_nodes_are_missing(architecture, tmp_path):
     torch.manual_seed(0)
-    model = exported(PatternCnn(3, 12), tmp_path / "m.onnx") if architecture == "cnn" else None
-    detector, rng = SubbandDetector(3, 12, model), np.random.default_rng(7)
-    rows = rng.standard_normal((3, 3000, 3, 12), np.float32)
-    rows[1, :, 0] = rows[2, :, 1:] = np.nan
+    model = exported(PatternCnn(4, 12), tmp_path / "m.onnx") if architecture == "cnn" else None
+    detector, rng = SubbandDetector(4, 12, model), np.random.default_rng(7)
+    rows = rng.standard_normal((3, 3000, 4, 12), np.float32)
+    rows[1, :, 0] = rows[2, :, 2:] = np.nan
     for part in rows:
         rates = (detector(part) > BUSY).mean(axis=0)
         assert rates.min() > 0.07 and rates.max() < 0.13
+    rows[2, :, 0] = np.nan
+    assert np.isnan(detector(rows[2])).all()
     # Not even an untrained model can miss this.
     rows[1, :, 2, 11] = 8
     assert (detector(rows[1])[:, 11] > BUSY).all()

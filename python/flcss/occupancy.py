@@ -43,7 +43,7 @@ class Occupancy(Tally):
             )
         counts, states = self._tunings[scores.frequency], decide(scores.score, self._pfa)
         counts.windows += len(scores)
-        counts.unknown += np.count_nonzero(states[:, 0] == State.UNKNOWN)
+        counts.unknown += int(np.count_nonzero(states[:, 0] == State.UNKNOWN))
         counts.busy += np.count_nonzero(states == State.BUSY, axis=0)
         counts.peak = np.fmax(counts.peak, np.fmax.reduce(scores.score))
 
@@ -57,7 +57,9 @@ class Occupancy(Tally):
         known, pfa = max(counts.windows - counts.unknown, 1), self._pfa
         error = math.sqrt(pfa * (1 - pfa) * (1 / known + 1 / self._calibrated_on))
         shares, unknown = counts.busy / known, counts.unknown / counts.windows
-        used = (shares > pfa + SIGNIFICANT * error) | (counts.peak > BEYOND_NOISE)
+        used = (shares > pfa + min(SIGNIFICANT * error, (1 - pfa) / 2)) | (
+            counts.peak > BEYOND_NOISE
+        )
         verdicts = np.where(used, "in use", "free" if unknown <= MOST_UNKNOWN else "unknown")
         decimals = max(3 - math.floor(math.log10((counts.edges[1] - counts.edges[0]) / 1e6)), 0)
         edges = [f"{edge / 1e6:.{decimals}f}" for edge in counts.edges]

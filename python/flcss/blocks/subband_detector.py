@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..detection import Calibration
+from ..detection import Calibration, Verdicts
 from ..detection.network import CPU
 from ..detection.subband_detector import SubbandDetector
 from ..detection.subbands import RowScorer
@@ -30,11 +30,7 @@ class subband_detector(InferenceBlock):
         calibration: Calibration | PathLike | None = None,
         provider: str = CPU,
     ) -> None:
-        noise = None
-        if calibration:
-            calibration = Calibration.load(calibration)
-            noise = RowScorer(calibration)(calibration.noise).score
-            noise = noise[np.isfinite(noise[:, 0])]
+        noise = RowScorer(Calibration.load(calibration)).noise_rows if calibration else None
         self._make = partial(SubbandDetector, nodes, subbands, noise=noise, provider=provider)
         self.detector, self._shape = self._make(model), (nodes, subbands)
         super().__init__("subband_detector", [(np.float32, (nodes * subbands,))], subbands)
@@ -42,5 +38,7 @@ class subband_detector(InferenceBlock):
     def set_model(self, model: PathLike | None) -> None:
         self.detector = self._make(model)
 
-    def infer(self, matrices: NDArray[Any], /) -> tuple[NDArray[np.float32], None]:
-        return self.detector(matrices.reshape(-1, *self._shape)), None
+    def infer(self, matrices: NDArray[Any], /) -> Verdicts:
+        # A lone node has told its own reason.
+        reasons = np.full(len(matrices), "too few nodes", object) if self._shape[0] > 1 else None
+        return Verdicts(self.detector(matrices.reshape(-1, *self._shape)), reasons)

@@ -13,12 +13,12 @@ from ..errors import InputError
 from ..files import PathLike
 from .model import SUBBAND_ROWS, ModelInfo
 from .network import CPU, Network
+from .recent import RecentSum
 from .score_map import LARGEST_SCORE, ScoreMap
 
 DEFAULT_MODEL = Path(__file__).with_name("wideband.onnx")
 MOST_NODES, MOST_SUBBANDS = 64, 256
 IDLE_SLOTS = 10_000  # simulated, to calibrate on
-MEMORY = 200  # slots
 MARGIN = 2.0  # by which a score may trail the plain energy
 
 Values = NDArray[np.float32]
@@ -31,18 +31,13 @@ class NodeRanking:
     false-alarm rate alone. A row counts by its contrast, which a drifting gain does not raise.
     """
 
-    def __init__(self, nodes: int) -> None:
-        self._state = np.zeros((1, nodes))
+    def __init__(self) -> None:
+        self._recent = RecentSum()
 
     def __call__(self, matrices: Values) -> Values:
         if matrices.shape[1] == 1:
             return matrices
-        from scipy.signal import lfilter  # slow to import
-
-        contrast = matrices.clip(-4, 6).var(axis=2) - 1
-        heard, self._state = lfilter(
-            [0, 1], [1, 1 / MEMORY - 1], np.nan_to_num(contrast), axis=0, zi=self._state
-        )
+        heard = self._recent(np.nan_to_num(matrices.clip(-4, 6).var(axis=2) - 1))
         heard[~np.isfinite(matrices).all(axis=2)] = -np.inf
         return matrices[np.arange(len(heard))[:, None], np.argsort(-heard, axis=1, kind="stable")]
 
@@ -50,8 +45,9 @@ class NodeRanking:
 class SubbandDetector:
     """Turns matrices [n, nodes, subbands] into scores [n, subbands], standard normal in noise.
 
-    They come in the order of time. A row with NaN is a missing node. The model is calibrated on
-    independent standard normal rows, or for a lone node on `noise`, its calibration's rows.
+    They come in the order of time. A row with NaN is a missing node, and with more than half of
+    them missing the scores are NaN. The model is calibrated on independent standard normal rows,
+    or for a lone node on `noise`, its calibration's rows.
     """
 
     def __init__(
@@ -77,18 +73,17 @@ class SubbandDetector:
         self._network = Network(model or DEFAULT_MODEL, provider)
         self._check_model()
         self._any_nodes = self._network.row_shape[0] is None
-        self._ranked = NodeRanking(nodes)
+        self._ranked = NodeRanking()
         self._stand_ins = np.random.default_rng(1)
         self._maps: Callable[[int], list[ScoreMap]] = lru_cache(None)(self._calibrate)
-        self(np.zeros((1, nodes, subbands), np.float32))  # so that the first slot need not wait
-        self.forget()
+        self._maps(nodes)
 
     def __call__(self, matrices: Values) -> Values:
         matrices = self._ranked(matrices) if self._any_nodes else matrices
-        present = np.isfinite(matrices).all(axis=2)
+        present = np.asarray(np.isfinite(matrices).all(axis=2))
         counts = present.sum(axis=1)
         scores = np.full((len(matrices), self.subbands), np.nan, np.float32)
-        for count in np.unique(counts[counts > 0]).tolist():
+        for count in np.unique(counts[2 * counts >= self.nodes]).tolist():
             slots = counts == count
             rows = matrices[present & slots[:, None]].reshape(-1, count, self.subbands)
             if self._any_nodes:
@@ -105,7 +100,7 @@ class SubbandDetector:
 
     def forget(self) -> None:
         """Forgets which nodes have heard most."""
-        self._ranked = NodeRanking(self.nodes)
+        self._ranked = NodeRanking()
 
     def _logits(self, rows: Values) -> Values:
         return self._network(rows)[:, : self.subbands]

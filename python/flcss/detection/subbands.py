@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _kernels
 from .calibration import Calibration
 from .detector import Verdicts
+from .floor import FloorTracker
 from .levels import CARRIER, LevelCheck
 from .noise import NoiseProfile
 from .score_map import ScoreMap
@@ -25,7 +26,8 @@ def measure_subbands(samples: ArrayLike, window: int, subbands: int) -> Windows:
     """The whole windows of one stream."""
     samples = np.ravel(samples)
     whole = samples[: len(samples) // window * window].reshape(-1, window)
-    return as_windows(*_kernels.subband_energy(whole, subbands), window)
+    energies, means = _kernels.subband_energy(whole, subbands)
+    return as_windows(energies, means, window)
 
 
 class RowMap:
@@ -53,7 +55,7 @@ class RowMap:
 
 
 class RowScorer:
-    """Gives each window a score for each sub-band, or NaN for all if the receiver has a fault."""
+    """Gives windows, in the order of time, a score for each sub-band, or NaN for all on a fault."""
 
     def __init__(self, calibration: Calibration) -> None:
         calibration.check_kind(wideband=True)
@@ -63,14 +65,16 @@ class RowScorer:
         chance = CHANCE_MEAN * profile.power / noise.window
         self._dc_limit = np.exp(CARRIER) * np.maximum(profile.dc_power, chance)
         self._centre = slice((noise.bands - 1) // 2, noise.bands // 2 + 1)
-        self._map = RowMap(self._energies(noise))
+        energies = self._energies(noise)
+        self._map, self._steadied = RowMap(energies), FloorTracker(energies)
+        self.noise_rows = self._map(energies)
 
     def __call__(self, windows: Windows) -> Verdicts:
         _, faults = self._levels(windows)
-        rows = self._map(self._energies(windows))
+        energies = self._energies(windows)
         if faults is not None:
-            rows[faults.astype(bool)] = np.nan
-        return Verdicts(rows, faults)
+            energies[faults.astype(bool)] = np.nan
+        return Verdicts(self._map(self._steadied(energies)), faults)
 
     def _energies(self, windows: Windows) -> NDArray[np.float32]:
         """A carrier at the very centre went out with the DC. What exceeds the DC comes back."""

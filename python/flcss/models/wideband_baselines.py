@@ -5,9 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.decomposition import PCA
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import SGDClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from .training import Examples
@@ -16,8 +19,13 @@ Scorer = Callable[[np.ndarray], np.ndarray]  # from [n, nodes, subbands] to [n, 
 
 # From the number of trees and a seed. The paper's text fixes only k and one-versus-rest.
 LEARNERS: dict[str, Callable[[int, int], Any]] = {
-    "SVM": lambda _, seed: SGDClassifier(
-        alpha=0.03, max_iter=5, tol=None, average=True, random_state=seed
+    # An RBF kernel, approximated: an exact one for each pattern would train for far longer.
+    "SVM": lambda _, seed: make_pipeline(
+        PCA(32, random_state=seed),
+        Nystroem(gamma=1 / 300, n_components=300, random_state=seed),
+        SGDClassifier(
+            max_iter=5, tol=None, average=True, class_weight="balanced", random_state=seed
+        ),
     ),
     "5 nearest neighbours": lambda *_: KNeighborsClassifier(5),
     "random forest": lambda trees, seed: RandomForestClassifier(

@@ -26,16 +26,20 @@ SIGNALS = [
     (2, (4, 14)),
 ]
 SCENE_WINDOWS = 100
-NETWORK_EFFORT, CNN_EFFORT = (300_000, 4), (21_000, 10)  # examples and epochs
+NETWORK_EFFORT, CNN_EFFORT = (400_000, 4), (21_000, 10)  # examples and epochs
 SGD = partial(torch.optim.SGD, momentum=0.9, weight_decay=3e-3)
 
 Advance = Callable[[int], None]
 
 
+def reference(samples: int, subbands: int) -> np.ndarray:
+    """The energies on which every simulated node was calibrated."""
+    return WideScene(1, subbands, samples).noise(np.random.default_rng(0), 2000)[:, 0]
+
+
 @lru_cache
 def row_map(samples: int, subbands: int) -> RowMap:
-    """That of a node which was calibrated on 2,000 windows."""
-    return RowMap(WideScene(1, subbands, samples).noise(np.random.default_rng(0), 2000)[:, 0])
+    return RowMap(reference(samples, subbands))
 
 
 def paper_examples(scene: WideScene, count: int, seed: int) -> Examples:
@@ -71,10 +75,10 @@ def _varied_scene(rng: np.random.Generator, nodes: int) -> tuple[np.ndarray, np.
     strong = rng.random(shape) < 0.12
     above_db = np.where(strong, rng.uniform(9, 45, shape), rng.uniform(-1, 9, shape))
     energies, busy = scene.draw(rng, SCENE_WINDOWS, limit_db + above_db)
-    # Gains drift after a calibration, and that is no signal.
-    drift_db = rng.choice([0, 0, 0.1, 0.3]) * rng.standard_normal((SCENE_WINDOWS, nodes, 1))
+    # A gain can move faster than a node follows it, and that is no signal.
+    drift_db = rng.choice([0, 0, 0, 0.2]) * rng.standard_normal((SCENE_WINDOWS, nodes, 1))
     rows = row_map(scene.samples, scene.subbands)(energies * 10 ** (drift_db / 10))
-    return NodeRanking(nodes)(rows), busy
+    return NodeRanking()(rows), busy
 
 
 def train_network(

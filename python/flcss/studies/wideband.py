@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from ..detection.floor import FloorTracker
+from ..detection.recent import MEMORY
 from ..detection.subband_detector import NodeRanking, SubbandDetector
 from ..evaluation.rates import Rate
 from ..evaluation.report import plot_rates
@@ -27,6 +29,7 @@ from .study import Arrays, Study
 
 EGC, VOTING, CNN = "equal gain", "hard voting", "paper's CNN"
 OURS, OURS_TRAINED = "ours, built in", "ours, trained on the scene"
+DRIFTS_DB = -1, -0.25, 0, 0.25, 0.5, 1
 VARIANTS: dict[str, dict[str, Any]] = {
     "16, 32, 128, 3×3, average, SGD (the paper's)": {},
     "8 and 16 filters": {"filters": (8, 16, 128)},
@@ -98,7 +101,7 @@ def run(study: Study, settings: Settings) -> None:
 
 class _Bench:
     def __init__(self, study: Study, settings: Settings) -> None:
-        self._study, self._settings = study, settings
+        self._study, self.settings = study, settings
         self.snrs_db = training.PAPER_SNRS_DB[:: settings.snr_step]
         self.fitted = cache(self._fit)
         self._tested: tuple[WideScene, Test] | None = None
@@ -117,7 +120,7 @@ class _Bench:
     def test(self, scene: WideScene) -> Test:
         if not self._tested or self._tested[0] != scene:
             rng = np.random.default_rng(self._study.seed_for("test", scene))
-            drawn = [scene.draw(rng, 2 * self._settings.windows, snr) for snr in self.snrs_db]
+            drawn = [scene.draw(rng, 2 * self.settings.windows, snr) for snr in self.snrs_db]
             energies, busy = map(np.stack, zip(*drawn, strict=True))
             rows = training.row_map(scene.samples, scene.subbands)(energies)
             self._tested = scene, Test(energies, rows, busy)
@@ -150,14 +153,14 @@ class _Bench:
         """The method's scorer of consecutive windows, and the CPU seconds of its training."""
         if method in (EGC, VOTING, OURS):
             return _untrained(method, scene), 0
-        settings, seed = self._settings, self._study.seed_for("train", scene)
+        settings, seed = self.settings, self._study.seed_for("train", scene)
         examples = training.paper_examples(scene, settings.examples, seed)
         started = time.process_time()
         score: Scorer
         if method in LEARNERS:
             score = fit_learner(method, examples, settings.trees, seed)
         elif method == OURS_TRAINED:
-            ranked = Examples(NodeRanking(scene.nodes)(examples.features), examples.busy)
+            ranked = Examples(NodeRanking()(examples.features), examples.busy)
             score = partial(_ranked, training.train_network([ranked], settings.epochs, seed))
         else:
             cnn = training.train_cnn(examples, settings.epochs, seed, **VARIANTS.get(method, {}))
@@ -180,7 +183,7 @@ def _untrained(method: str, scene: WideScene) -> Scorer:
 
 
 def _ranked(network: nn.Module, rows: np.ndarray) -> np.ndarray:
-    return logits(network, NodeRanking(rows.shape[1])(rows))
+    return logits(network, NodeRanking()(rows))
 
 
 def _subband_logits(cnn: nn.Module, rows: np.ndarray) -> np.ndarray:
@@ -235,26 +238,33 @@ def _compare(
 
 
 def _in_use(study: Study, bench: _Bench, scene: WideScene) -> None:
-    """Our detector with the thresholds that it has in use, which come from noise alone."""
+    """Our detector as it runs: nodes follow their floor, and thresholds come from noise alone."""
+    row_map = training.row_map(scene.samples, scene.subbands)
+
+    def said(energies: np.ndarray) -> np.ndarray:
+        steadied = FloorTracker(training.reference(scene.samples, scene.subbands))(energies)
+        return bench.fitted(OURS, scene)[0](row_map(steadied)) > threshold(PFA)
 
     def decide() -> Arrays:
-        test, score = bench.test(scene), bench.fitted(OURS, scene)[0]
-        noise = scene.noise(np.random.default_rng(study.seed_for("drift")), test.busy.shape[1])
-        drifted = training.row_map(scene.samples, scene.subbands)(noise * np.float32(10**0.025))
-        drifted = {OURS: score(drifted), EGC: drifted.sum(axis=1) / scene.nodes**0.5}
-        said = np.stack([score(rows) for rows in test.rows]) > threshold(PFA)
-        return {"said": said, "busy": test.busy} | {
-            k: v > threshold(PFA) for k, v in drifted.items()
+        test = bench.test(scene)
+        return {"busy": test.busy, "said": np.stack([said(each) for each in test.energies])}
+
+    def drift() -> Arrays:
+        rng = np.random.default_rng(study.seed_for("drift"))
+        noise = scene.noise(rng, MEMORY + 2 * bench.settings.windows)
+        drifted = [noise * np.float32(10 ** (level / 10)) for level in DRIFTS_DB]
+        summed = [row_map(each).sum(axis=1) / scene.nodes**0.5 for each in drifted]
+        return {
+            OURS: np.stack([said(each)[MEMORY:] for each in drifted]),
+            EGC: np.stack(summed) > threshold(PFA),
         }
 
     result = study.step("in-use", decide)
-    said, busy = result["said"], result["busy"]
-    on = busy.any(axis=2, keepdims=True)
-    columns = [_rates(chosen, said) for chosen in (busy, ~busy & ~on, ~busy & on)]
+    busy, on = result["busy"], result["busy"].any(axis=2, keepdims=True)
+    columns = [_rates(chosen, result["said"]) for chosen in (busy, ~busy & ~on, ~busy & on)]
     rows = [row for row in zip(bench.snrs_db, *columns, strict=True) if row[0] % 5 == 0]
     header = ["SNR (dB)", "Pd", "Pf in empty windows", "Pf beside a signal"]
     study.table("in-use", f"Ours, built in, calibrated on noise for Pf {PFA}", header, rows)
-    drift = [[name, float(result[name].mean())] for name in (OURS, EGC)]
-    study.table(
-        "drift", "With every node's noise 0.25 dB above its calibration", ["method", "Pf"], drift
-    )
+    pf = [[name, *each.mean(axis=(1, 2))] for name, each in study.step("drift", drift).items()]
+    header = ["method", *(f"{level:+g} dB" for level in DRIFTS_DB)]
+    study.table("drift", "Pf after the gain of every node has drifted", header, pf)
