@@ -155,7 +155,7 @@ def _capture(
             nonlocal shown
             advance((now := sink.count) - shown)
             shown = now
-            return sink.full
+            return sink.full and halves.full
 
         run(top, tick)
     return sink.windows, halves.windows
