@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from flowgraphs import feed, sense, streams, tag, time_tag
@@ -89,3 +92,13 @@ def test_single_blocks_can_be_calibrated(calibration, samples):
     assert np.median(abs(sink.data() - offline(calibration, samples, "cav"))) < 1e-3
     with pytest.raises(InputError, match="sensing_node"):
         flcss.score_map(calibration, None)
+
+
+def test_finished_flowgraphs_are_freed(calibration, samples):
+    detectors = []
+    for _ in range(6):
+        node = flcss.sensing_node(calibration)
+        detectors.append(weakref.ref(node.detector))
+        sense(node, samples[:, :WINDOW])
+        gc.collect()
+    assert [detector() for detector in detectors[:3]] == [None] * 3

@@ -20,6 +20,7 @@ from ..gate import OWN
 from ..receiver import Receiver
 from .channel_filter import filter_channel
 from .inference import InferenceBlock
+from .lifetime import forward_messages
 from .own_transmissions import TRANSMISSION, OwnTransmissions
 
 ModelChoice = Model | PathLike | None
@@ -72,9 +73,7 @@ class sensing_node(gr.hier_block2):
             for channel, port in enumerate(ports):
                 self.connect(port, (samples, channel))
             self.connect(samples, (self._scorer, 2))
-        for name in "model", str(TRANSMISSION):
-            self.message_port_register_hier_in(name)
-            self.msg_connect(self, name, self._scorer, name)
+        forward_messages(self, self._scorer, inward=("model", str(TRANSMISSION)))
 
     @property
     def detector(self) -> Detector:

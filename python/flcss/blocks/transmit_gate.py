@@ -12,7 +12,7 @@ from gnuradio import gr
 from ..errors import InputError
 from ..gate import Gate
 from ..scores import Scores
-from .lifetime import KeptAlive
+from .lifetime import KeptAlive, forward_messages
 from .own_transmissions import TRANSMISSION, to_message
 from .runner import guarded
 from .score_sink import score_sink
@@ -49,9 +49,7 @@ class transmit_gate(gr.hier_block2):
         )
         self.connect((self, 0), score_sink(self._valve.hear))
         self.connect((self, 1), self._valve, self)
-        for port in map(str, (STATE, TRANSMISSION)):
-            self.message_port_register_hier_out(port)
-            self.msg_connect(self._valve, port, self, port)
+        forward_messages(self, self._valve, outward=(str(STATE), str(TRANSMISSION)))
 
 
 class _Valve(KeptAlive, gr.basic_block):
