@@ -68,6 +68,7 @@ def flowgraph_rate(
     top, source = gr.top_block(), FreeNoise(channels, duration, max(buffer, (1 << 20) // channels))
     for channel in range(channels):
         top.connect((source, channel), (chain[0], channel))
-    top.connect(*chain)
+    if len(chain) > 1:
+        top.connect(*chain)
     top.run()
     return source.rate / 1e6
