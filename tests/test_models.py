@@ -3,11 +3,13 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from gnuradio.flcss.detection import FEATURES, NoiseProfile, load_model
 from gnuradio.flcss.errors import InputError
 from gnuradio.flcss.models.cnn import PaperCnn
 from gnuradio.flcss.models.onnx_files import export, load_weights
 from gnuradio.flcss.models.training import Examples, auc, detection_rates, logits, train
 from gnuradio.flcss.models.weights import get_weights
+from gnuradio.flcss.simulation import Scene, Simulator, Transmitter
 from onnx.reference import ReferenceEvaluator
 from torch import nn
 
@@ -91,3 +93,14 @@ def test_weights_of_another_network_are_refused(tmp_path):
     export(PaperCnn(4), {}, tmp_path / "four.onnx")
     with pytest.raises(InputError, match="channel count"):
         load_weights(PaperCnn(5), tmp_path / "four.onnx")
+
+
+def test_an_int8_cnn_follows_the_float_one(cli):
+    options = ("--architecture", "cnn", "--channels", 4, "--window", 250, "--examples", 600)
+    cli("train", *options, "--output", "float.onnx")
+    cli("train", *options, "--output", "int8.onnx", "--int8")
+    windows, _ = Simulator(Scene(4, 250, (Transmitter(-11),)), 1).windows(200)
+    rows = FEATURES["log_scale"](NoiseProfile.white(4, 250))(windows)
+    exact, rounded = (load_model(name)(rows) for name in ("float.onnx", "int8.onnx"))
+    assert 0 < np.median(abs(exact - rounded)) < 0.05 * exact.std()
+    assert "--int8" in cli("train", "--int8", "--output", "a.onnx", status=2).err

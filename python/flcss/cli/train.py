@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from ..errors import InputError
-from ..files import refuse_existing
+from ..files import atomic_path, refuse_existing
 from ..simulation import Scene
 from . import options, training_options, wideband
 from .scene_options import SCENE_OPTIONS, Numbers, scene_options
@@ -20,6 +20,7 @@ from .terminal import print_table, progress
 @training_options.architecture_among("xgboost", "amfe", "amfe-resnet50", *wideband.ARCHITECTURES)
 @training_options.start
 @click.option("--epochs", type=click.IntRange(min=1), default=5, help="Passes over the examples.")
+@click.option("--int8", is_flag=True, help="Export the cnn in 8-bit integers, for twice the speed.")
 @options.seed
 @options.overwrite
 @click.option(
@@ -34,6 +35,7 @@ def command(
     architecture: str,
     start: str | None,
     epochs: int,
+    int8: bool,
     seed: int,
     overwrite: bool,
     examples: int,
@@ -49,6 +51,8 @@ def command(
     The wideband architectures decide sub-bands, and train on simulated scenes of their own.
     """
     refuse_existing(output, overwrite)
+    if int8 and architecture != "cnn":
+        raise InputError("--int8 is for --architecture cnn.")
     if architecture in wideband.ARCHITECTURES:
         wideband.train(architecture, output, seed, overwrite)
         return
@@ -89,7 +93,12 @@ def command(
     before = measured()
     with progress("Training", epochs) as advance:
         chosen.fit(network, kept, epochs, seed, advance)
-    chosen.export(network, channels, scene.window, output, overwrite)
+    with atomic_path(output, overwrite) as exported:
+        chosen.export(network, channels, scene.window, exported)
+        if int8:
+            from ..models.quantise import quantise
+
+            quantise(exported, kept[0].features)
     print_table(
         f"Trained on {sum(map(len, kept))} windows; on {sum(map(len, held))} others, for Pf 0.1",
         ["model", "AUC", "Pd", "Pf"],
