@@ -7,8 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flowgraphs import tag
+from gnuradio import blocks, flcss, gr
 from gnuradio.flcss.channels import Channel, parse_channels, tunings
 from gnuradio.flcss.errors import InputError
+from gnuradio.flcss.io.report_receiver import ReportReceiver
 from gnuradio.flcss.io.sigmf_writer import SigmfWriter
 from gnuradio.flcss.receiver import Receiver
 from gnuradio.flcss.simulation.television import Station, air, signal
@@ -60,7 +63,7 @@ def calibration(tmp_path_factory):
 
 @pytest.fixture
 def survey(cli, calibration):
-    def run(samples, *options, select=THREE, breaks=(), dwell=0.2, pfa=0.001):
+    def run(samples, *options, select=THREE, breaks=(), dwell=0.2, pfa=0.005):
         source = record("air", samples, breaks)
         settings = "--select", select, "--dwell", dwell, "--pfa", pfa, "--calibration", calibration
         run.out = cli("survey", source, *settings, *options, "--output", "s.csv", "--overwrite").out
@@ -109,6 +112,7 @@ def test_occupancy_is_the_share_of_the_time(survey):
     assert float(row["occupancy"]) == pytest.approx(0.25, abs=0.04)
 
 
+@pytest.mark.slow
 def test_false_alarms_hold_under_drift_and_the_weakest_snr_is_found(survey):
     dwells, count = 300, 50_000
     drift = 10 ** (np.sin(np.arange(dwells * count, dtype=np.float32) / 7e5) / 20)
@@ -168,7 +172,7 @@ def test_nodes_on_one_schedule_are_fused(cli, survey):
     ]
 
 
-@pytest.mark.parametrize("kind", ["usrp", "soapy"])
+@pytest.mark.parametrize("kind", ["usrp", pytest.param("soapy", marks=pytest.mark.slow)])
 def test_a_radio_is_tuned_from_channel_to_channel(cli, software_radio, kind):
     channels = parse_channels("599.88M-600.36M:120k")
     settings = "--rate", RATE, "--channels", 2, "--reference", "empty-channel", "--count", 600_000
@@ -204,6 +208,51 @@ def test_sense_takes_one_channel_and_keeps_time_across_a_gap(cli, calibration):
         assert each["time"] - START / 1e9 == pytest.approx(since, abs=1e-6)
     loud = [record["sample"] for record in records if (record["score"] or 0) > 6]
     assert 800_000 - 4000 < loud[0] <= 800_000 and len(loud) > 45
+
+
+def test_a_node_tuned_off_its_channel_is_unknown(calibration):
+    top, heard = gr.top_block(), []
+    node = flcss.sensing_node(calibration, select=str(HIGH))
+    tags = [tag(0, "rx_freq", CENTRE), tag(50_000, "rx_freq", CENTRE + WIDTH)]
+    for channel, samples in enumerate(scene(18, seconds=0.2)):
+        top.connect(blocks.vector_source_c(samples, tags=tags), (node, channel))
+    top.connect(node, flcss.score_sink(heard.append))
+    top.run()
+    told = {(batch.frequency, batch.reason) for batch in heard}
+    assert told - {(HIGH.frequency, "retune")} == {
+        (HIGH.frequency, None),
+        (HIGH.frequency + WIDTH, "tuned elsewhere"),
+    }
+
+
+def test_real_bursts_are_found_in_impulsive_noise(cli, recordings):
+    (path,) = (recordings / "wmbus").glob("*.cu8")
+    source = path, "--format", "cu8", "--rate", 1.6e6, "--frequency", 868.9e6
+    select = "--select", "868.9M:800k"
+    cli("calibrate", *source, *select, "--count", 380_000, "--window", 128, "--output", "c.npz")
+    options = "--calibration", "c.npz", "--start", 380_000, "--dwell", 0.005, "--output", "s.csv"
+    cli("survey", *source, *select, *options)
+    rows = read("s.csv")[:-1]
+    starts = np.array([float(row["time"]) * 1.6e6 for row in rows])
+    busy = np.array([row["state"] == "busy" for row in rows])
+    bursts = (starts < 394_000) | ((starts > 722_000) & (starts < 752_000))
+    quiet = ((starts > 402_000) & (starts < 712_000)) | (starts > 756_000)
+    assert bursts.sum() >= 5 and busy[bursts].all()
+    assert busy[quiet].mean() < 0.25
+
+
+@pytest.mark.slow
+def test_a_radio_follows_the_clock_and_reports(cli, calibration, software_radio):
+    radio = software_radio(scene(19), stations={CENTRE: scene(20, station("fm", 0, LOW))})
+    with ReportReceiver("127.0.0.1:0") as centre:
+        options = "--select", f"{LOW},700M:120k", "--slot", 1.5, "--pfa", 0.001
+        sending = "--report-to", centre.address, "--name", "roof"
+        cli("survey", radio, "--calibration", calibration, *options, *sending)
+        reports = list(centre.receive(5))
+    heard = {report.start // 1_500_000_000 % 2: report for report in reports}
+    assert {report.start % 1_500_000_000 for report in reports} == {1_400_000_000}
+    assert (heard[0].frequency, heard[1].frequency) == (LOW.frequency, 700e6)
+    assert heard[0].score[0] > 10 and heard[1].score[0] < 3.1
 
 
 def test_mistakes_get_one_sentence(cli, calibration):

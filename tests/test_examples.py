@@ -182,6 +182,15 @@ def test_usrp(compiled, calibrated_usrp):
 
 
 @pytest.mark.slow
+def test_transmit_gate(compiled, calibrated_usrp):
+    script, log = compiled / "transmit_gate.py", Path("gate.log")
+    options = "--device", calibrated_usrp("usrp.npz"), "--stale", "1"
+    with running(sys.executable, script, *options, log=log) as process:
+        poll(lambda: log.read_text().count("own transmission") >= 3, process)
+    assert process.returncode == 0
+
+
+@pytest.mark.slow
 def test_usrp_fusion(compiled, calibrated_usrp):
     devices = [f"--device{n}={calibrated_usrp(f'usrp{n}.npz', seed=n)}" for n in (1, 2, 3)]
     records = decide(

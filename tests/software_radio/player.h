@@ -63,7 +63,8 @@ public:
         : channels(number(given, "channels", 1)), d_lost(number(given, "lost", 2500)),
           d_overflow_at(number(given, "overflow_at", never)),
           d_retune_at(number(given, "retune_at", never)),
-          d_vanish_at(number(given, "vanish_at", never)), d_elsewhere(load(given.at("file")))
+          d_vanish_at(number(given, "vanish_at", never)), d_buffer(number(given, "buffer", never)),
+          d_elsewhere(load(given.at("file")))
     {
         const std::string prefix = "file@";
         for (const auto& [key, path] : given)
@@ -90,6 +91,10 @@ public:
         const size_t to_event = std::min({ d_overflow_at, d_retune_at, d_vanish_at }) - d_delivered;
         const size_t count = std::min({ room, packet, to_event });
         const double wait = (d_start_ns - host_ns()) * 1e-9 + (d_position + count) / rate;
+        if (d_start_ns && -wait > d_buffer) {
+            d_position += int64_t(-wait * rate);
+            return { outcome::overflow };
+        }
         const bool silent = !d_start_ns || !count || wait > timeout;
         std::this_thread::sleep_for(std::chrono::duration<double>(silent ? timeout : wait));
         if (silent)
@@ -112,6 +117,7 @@ private:
 
     const int64_t d_lost;
     int64_t d_overflow_at, d_retune_at, d_vanish_at;
+    const double d_buffer; // s
     recording d_elsewhere;
     std::map<double, recording> d_stations;
     std::atomic<int64_t> d_start_ns{ 0 };

@@ -18,7 +18,6 @@ namespace {
 
 using names = std::vector<std::string>;
 constexpr int64_t second = 1'000'000'000;
-constexpr double tick_rate = 200e6;
 
 int64_t last_edge() { return host_ns() / second * second; }
 
@@ -85,6 +84,7 @@ public:
 
 private:
     const arguments d_given;
+    const double d_tick_rate = number(d_given, "tick_rate", 200e6);
 
     template <typename T>
     uhd::property<T>& add(const std::string& path)
@@ -129,7 +129,7 @@ private:
         uhd::usrp::mboard_eeprom_t eeprom;
         eeprom["serial"] = d_given.count("serial") ? d_given.at("serial") : "1";
         add<uhd::usrp::mboard_eeprom_t>("eeprom").set(eeprom);
-        add<double>("tick_rate").set(tick_rate);
+        add<double>("tick_rate").set(d_tick_rate);
         add<int>("rx_codecs/A/gains");
 
         uhd::usrp::subdev_spec_t all;
@@ -176,11 +176,11 @@ private:
         const std::string dsp = "rx_dsps/" + std::to_string(index);
         uhd::meta_range_t rates;
         for (int decimation = 2000; decimation >= 2; --decimation)
-            rates.emplace_back(tick_rate / decimation);
+            rates.emplace_back(d_tick_rate / decimation);
         add_number(dsp + "/rate", rates, air.rate);
 
         const std::string rf = "dboards/A/rx_frontends/" + std::to_string(index);
-        add<uhd::meta_range_t>(dsp + "/freq/range").set({ -tick_rate / 2, tick_rate / 2 });
+        add<uhd::meta_range_t>(dsp + "/freq/range").set({ -d_tick_rate / 2, d_tick_rate / 2 });
         add<double>(dsp + "/freq/value")
             .add_desired_subscriber([this, index](double shift) { wired_to(index).shift = shift; })
             .set_publisher([this, index] { return wired_to(index).shift.load(); });

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._blocks import apply_tag, covariance, sample_windows
 from .._kernels import StreamClock
 from ..channel_calibrations import calibration_for, load_calibrations
+from ..channel_detector import detector_for
 from ..channels import Channel, parse_channel
 from ..detection import Calibration, Detector, Model, Verdicts, Windows, load_model
 from ..detection.network import CPU
@@ -51,7 +52,7 @@ class sensing_node(gr.hier_block2):
         calibration.check_receiver(
             Receiver(channels, rate or None, width=calibration.receiver.width)
         )
-        detector = Detector(calibration, load_model(model, provider))
+        detector = detector_for(calibration, load_model(model, provider))
         self._scorer = _Scorer(detector, provider, wanted)
         self.set_model, self.try_model = self._scorer.set_model, self._scorer.try_model
         super().__init__(
@@ -100,7 +101,7 @@ class _Scorer(InferenceBlock):
         self._faults_told: set[str] = set()
 
     def set_model(self, model: ModelChoice) -> None:
-        detector = Detector(self.detector.calibration, load_model(model, self._provider))
+        detector = detector_for(self.detector.calibration, load_model(model, self._provider))
         if detector.bands not in (1, self._shape[0]):
             raise InputError(f"{detector.model.name} needs sub-bands; restart the node with it.")
         if detector.model.features.use_samples and not self._has_samples:

@@ -28,12 +28,13 @@ def signal(rng: np.random.Generator, station: Station, antennas: int, count: int
     """[antennas, count], with a random phase at each antenna, for noise of power 1."""
     bins = round(station.width * count)
     inside = np.arange(bins) - bins // 2
-    centre = round((station.offset + station.place * station.width) * count)
+    places = inside + round((station.offset + station.place * station.width) * count)
+    values = SPECTRA[station.kind](rng, inside)
+    scale = amplitude(station.snr_db) * station.width**0.5 / float(np.linalg.norm(values))
+    heard = np.abs(places) < count / 2  # The rest is outside the receiver's band.
     spectrum = np.zeros(count, np.complex64)
-    spectrum[(centre + inside) % count] = SPECTRA[station.kind](rng, inside)
-    waveform = fft.ifft(spectrum)
-    scale = amplitude(station.snr_db) * station.width**0.5 / float(waveform.std())
-    return phasors(rng.random((antennas, 1))) * scale * waveform
+    spectrum[places[heard]] = scale * values[heard]
+    return phasors(rng.random((antennas, 1))) * fft.ifft(spectrum, norm="forward")
 
 
 def air(

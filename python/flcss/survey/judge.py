@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtri_exp
 
+from ..channel_detector import ChannelDetector, shapes
 from ..detection import Calibration, Detector, Windows
 from ..errors import InputError
 from ..scores import threshold
@@ -53,11 +54,11 @@ class Judge:
                 f"{calibration.name} supports dwells of up to {longest:.3g} s, not {dwell:g}; "
                 f"shorten --dwell, or calibrate on {FEWEST_DWELLS * dwell:g} s of noise or more."
             )
-        self._bursts = Detector(calibration)
+        self._bursts = ChannelDetector(calibration)
         self._rng = np.random.default_rng(0)  # so that a recording always gets the same verdicts
-        shapes = _shapes(noise)
-        self._shape, self._levels = shapes.mean(axis=0, dtype=complex), noise.powers.mean(axis=0)
-        self._errors = self._error_root(shapes)
+        alike = shapes(noise)
+        self._shape, self._levels = alike.mean(axis=0, dtype=complex), noise.powers.mean(axis=0)
+        self._errors = self._error_root(alike)
         self._steady = self._fit_steady_test(noise)
         self.weakest_snr = self._find_weakest_snr()
 
@@ -98,24 +99,24 @@ class Judge:
 
     def _as_one(self, windows: Windows) -> Windows:
         """The windows as one, that scatters as a whole dwell does even if they are fewer."""
-        departure = _shapes(windows).mean(axis=0, dtype=complex) - self._shape
+        departure = shapes(windows).mean(axis=0, dtype=complex) - self._shape
         shape = self._shape + departure * math.sqrt(len(windows) / self._count)
         return self._dwells(shape[None], windows.powers.mean(axis=0))
 
-    def _dwells(self, shapes: NDArray[np.complex128], levels: NDArray[np.float32]) -> Windows:
-        covariances = (shapes * np.sqrt(np.outer(levels, levels))).astype(np.complex64)
-        means = np.zeros((len(shapes), len(levels)), np.complex64)
+    def _dwells(self, alike: NDArray[np.complex128], levels: NDArray[np.float32]) -> Windows:
+        covariances = (alike * np.sqrt(np.outer(levels, levels))).astype(np.complex64)
+        means = np.zeros((len(alike), len(levels)), np.complex64)
         return Windows(covariances, means, self._count * self.calibration.window)
 
-    def _error_root(self, shapes: NDArray[np.complex64]) -> NDArray[np.float32]:
+    def _error_root(self, alike: NDArray[np.complex64]) -> NDArray[np.float32]:
         """Rows whose sum, with standard normal weights, is how far a dwell of noise lies from the
         calibration: by its own scatter, and by the calibration's."""
-        run = math.ceil(len(shapes) / MOST_ROWS)
-        used = len(shapes) // run * run
-        errors = (shapes[:used] - self._shape.astype(np.complex64)).view(np.float32)
+        run = math.ceil(len(alike) / MOST_ROWS)
+        used = len(alike) // run * run
+        errors = (alike[:used] - self._shape.astype(np.complex64)).view(np.float32)
         rows = errors.reshape(used // run, run, -1).sum(axis=1)
         root = np.asarray(np.linalg.qr(rows, mode="r"))
-        return root * math.sqrt((1 / self._count + 1 / len(shapes)) / used)
+        return root * math.sqrt((1 / self._count + 1 / len(alike)) / used)
 
     def _draw(self, count: int) -> NDArray[np.complex128]:
         weights = self._rng.standard_normal((count, len(self._errors)), np.float32)
@@ -133,7 +134,7 @@ class Judge:
         while True:
             draws = self._draw(int(np.clip(100 / self._pfa, *DRAWS)))
             drawn = Calibration(self._dwells(draws, self._levels), self.calibration.receiver)
-            steady = Detector(drawn)
+            steady = ChannelDetector(drawn)
             excess = np.minimum(_alone(steady, own), 4).mean() * math.sqrt(len(own))
             if not excess > 2.5:
                 return steady
@@ -153,12 +154,6 @@ class Judge:
             found = np.mean(_alone(self._steady, dwells) > limit) >= FOUND
             low, high = (low, middle) if found else (middle, high)
         return high
-
-
-def _shapes(windows: Windows) -> NDArray[np.complex64]:
-    """Each window at unit power, so that neither drift nor an impulse weighs on a sum."""
-    scale = windows.powers[:, None] ** -0.5
-    return windows.covariances * (scale[..., :, None] * scale[..., None, :])
 
 
 def _alone(detector: Detector, dwells: Windows) -> NDArray[np.float32]:
