@@ -44,9 +44,29 @@ def test_examples_are_the_labelled_windows_less_those_that_whiten(tmp_path):
         busy: sum(span.stop - span.start for span in recording.labels() if span.busy == busy) // 100
         for busy in (False, True)
     }
-    (examples,) = recorded(ARCHITECTURES["cnn"], recording, WINDOW)
+    (examples,) = recorded(ARCHITECTURES["cnn"], [recording], WINDOW)
     assert examples.busy.sum() == windows[True]
     assert (~examples.busy).sum() == windows[False] * 2 // 3
+
+
+def test_only_recordings_with_one_kind_of_label_are_pooled(tmp_path):
+    quiet, signal, first, second = (
+        open_recording(record(tmp_path / str(index), 2, index, duty=duty))
+        for index, duty in enumerate([0, 1, 0.5, 0.5])
+    )
+    (pooled,) = recorded(ARCHITECTURES["default"], [quiet, signal], WINDOW)
+    assert (pooled.busy.sum(), len(pooled)) == (500, 833)
+    assert len(recorded(ARCHITECTURES["default"], [first, second], WINDOW)) == 2
+
+
+def test_verdicts_are_labels_only_on_request(cli):
+    path = record("r", 2, snr_db=0)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"annotations": []}))
+    cli("calibrate", record("quiet", 2, duty=0), "--window", WINDOW, "--output", "noise.npz")
+    cli("sense", path, "--calibration", "noise.npz", "--annotate", "sensed.sigmf-meta")
+    command = "train", "sensed.sigmf-meta", "--window", WINDOW, "--output", "m.onnx"
+    assert "--trust-verdicts" in cli(*command, status=2).err
+    assert table(cli(*command, "--trust-verdicts"))[1][0] > 0.9
 
 
 def test_the_held_out_windows_are_the_last_of_each_kind():
@@ -65,8 +85,6 @@ def test_recordings_that_cannot_train_are_refused(cli):
     assert "--snr describes a simulated scene" in refusal(two, "--snr", 3)
     shipped = ARCHITECTURES["default"].shipped
     assert "coherence features" in refusal(two, "--architecture", "cnn", "--from", shipped)
-    four.write_text(json.dumps(json.loads(four.read_text()) | {"annotations": []}))
-    assert "add annotations" in refusal(four)
     assert not Path("m.onnx").exists()
 
 

@@ -21,6 +21,9 @@ from .terminal import print_table, progress
 @training_options.start
 @click.option("--epochs", type=click.IntRange(min=1), default=5, help="Passes over the examples.")
 @click.option("--int8", is_flag=True, help="Export the cnn in 8-bit integers, for twice the speed.")
+@click.option(
+    "--trust-verdicts", is_flag=True, help="Take `sense --annotate`'s verdicts as labels."
+)
 @options.seed
 @options.overwrite
 @click.option(
@@ -36,6 +39,7 @@ def command(
     start: str | None,
     epochs: int,
     int8: bool,
+    trust_verdicts: bool,
     seed: int,
     overwrite: bool,
     examples: int,
@@ -45,7 +49,7 @@ def command(
 ) -> None:
     """Train a detector on SigMF RECORDINGS, or with none, on a simulated scene.
 
-    Each recording needs annotations labelled idle and busy. Of the options from --examples on,
+    Recordings need annotations labelled idle or busy. Of the options from --examples on,
     only --window applies to recordings.
 
     The wideband architectures decide sub-bands, and train on simulated scenes of their own.
@@ -78,7 +82,9 @@ def command(
 
     chosen, channels = ARCHITECTURES[architecture], scene.channels
     if recordings:
-        sets, channels = training_options.read_examples(chosen, recordings, scene.window)
+        sets, channels = training_options.read_examples(
+            chosen, recordings, scene.window, sensed=trust_verdicts
+        )
     else:
         scenes = [scene.at_snr(each) for each in snr] if snr else faint(scene)
         with progress("Simulating", examples) as advance:

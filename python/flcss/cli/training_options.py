@@ -44,7 +44,11 @@ def starting_network(
 
 
 def read_examples(
-    chosen: "Architecture", paths: Sequence[Path], window: int, channels: int | None = None
+    chosen: "Architecture",
+    paths: Sequence[Path],
+    window: int,
+    channels: int | None = None,
+    sensed: bool = False,
 ) -> tuple[list["Examples"], int]:
     """The labelled windows of each recording, and the channel count for a network that has one."""
     from ..io.recordings import open_recording
@@ -58,9 +62,5 @@ def read_examples(
                 f"{recording.name} has {recording.receiver.channels} channels and this model takes "
                 f"{channels}; make them the same, or use --architecture default."
             )
-    examples = []
-    with progress("Reading", len(recordings)) as advance:
-        for recording in recordings:
-            examples += recorded(chosen, recording, window)
-            advance(1)
-    return examples, channels
+    with progress("Reading", None):
+        return recorded(chosen, recordings, window, sensed), channels

@@ -5,20 +5,25 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from ..detection import NoiseProfile, Windows, measure
 from ..errors import InputError
 from ..io.recordings import Recording, Span
+from ..receiver import Receiver
 from ..simulation import Scene, Simulator
 from .architectures import Architecture
 from .training import Examples
 
 NOISE_WINDOWS = 500  # that set the whitening, and are never examples
 MIN_IDLE, MIN_BUSY = 150, 20
-MAX_BYTES = 1 << 30  # of features, for one recording
+MAX_BYTES = 1 << 30  # of features, in one set
 CHUNK = 1 << 20  # samples read at a time, over all channels
+
+Stretch = tuple[Recording, Span]
 
 
 def simulated(
@@ -55,17 +60,33 @@ def faint(scene: Scene) -> list[Scene]:
     return [scene.at_snr(limit + margin) for margin in (2, 4, 6, 8)]
 
 
-def recorded(architecture: Architecture, recording: Recording, window: int) -> list[Examples]:
-    """The windows inside the recording's labels: one set for each frequency, as noise differs."""
-    starts = [capture.start for capture in recording.captures]
-    by_frequency = defaultdict(list)
-    for span in recording.labels():
-        capture = recording.captures[bisect_right(starts, span.start) - 1]
-        by_frequency[capture.frequency].append(span)
-    return [
-        _from_spans(architecture, recording, spans, window)
-        for spans in by_frequency.values() or [[]]
-    ]
+def recorded(
+    architecture: Architecture, recordings: Sequence[Recording], window: int, sensed: bool = False
+) -> list[Examples]:
+    """The windows inside the labels (and with `sensed`, the verdicts of `flcss sense`).
+
+    Noise differs, so each recording and frequency is a set of its own. Only where a recording has
+    just one kind of label is it pooled with the others of the same receiver and settings.
+    """
+    groups: dict[Receiver, dict[Recording, list[Stretch]]] = defaultdict(lambda: defaultdict(list))
+    for recording in recordings:
+        starts = [capture.start for capture in recording.captures]
+        if not (spans := recording.labels(sensed)):
+            raise InputError(
+                f'{recording.name} has no labels; add annotations with core:label "idle" or '
+                '"busy", or take those of `flcss sense` with `flcss train --trust-verdicts`.'
+            )
+        for span in spans:
+            frequency = recording.captures[bisect_right(starts, span.start) - 1].frequency
+            receiver = replace(recording.receiver, frequency=frequency)
+            groups[receiver][recording].append((recording, span))
+    sets = []
+    for group in groups.values():
+        parts = list(group.values())
+        if any(len({span.busy for _, span in part}) == 1 for part in parts):
+            parts = [list(chain(*parts))]
+        sets += [_from_stretches(architecture, part, window) for part in parts]
+    return sets
 
 
 def hold_out(sets: Sequence[Examples]) -> tuple[list[Examples], list[Examples]]:
@@ -80,18 +101,17 @@ def hold_out(sets: Sequence[Examples]) -> tuple[list[Examples], list[Examples]]:
     return kept, held
 
 
-def _from_spans(
-    architecture: Architecture, recording: Recording, spans: Sequence[Span], window: int
-) -> Examples:
-    channels = recording.receiver.channels
+def _from_stretches(architecture: Architecture, stretches: list[Stretch], window: int) -> Examples:
+    name = " with ".join(dict.fromkeys(recording.name for recording, _ in stretches))
+    channels, spans = stretches[0][0].receiver.channels, [span for _, span in stretches]
     bands = architecture.extractor.bands(channels, window)
     counts = np.array([(span.stop - span.start) // window for span in spans], int)
     busy = np.repeat(np.array([span.busy for span in spans], bool), counts)
-    _require_both(recording, busy, window)
+    _require_both(name, busy, window)
 
     def chunks(wanted: np.ndarray) -> Iterator[Windows]:
         size, first = max(1, CHUNK // (channels * window)), 0
-        for span, count in zip(spans, counts.tolist(), strict=True):
+        for (recording, span), count in zip(stretches, counts.tolist(), strict=True):
             for at in range(0, count, size):
                 rows = wanted[first + at : first + min(at + size, count)]
                 if rows.any():
@@ -105,26 +125,24 @@ def _from_spans(
     noise_windows = Windows.join(list(chunks(is_noise)))
     if not (np.isfinite(noise_windows.covariances).all() and (noise_windows.powers > 0).all()):
         raise InputError(
-            f"{recording.name} has NaN, infinity or a silent channel where it is labelled idle; "
+            f"{name} has NaN, infinity or a silent channel where it is labelled idle; "
             "label only noise so."
         )
     noise = NoiseProfile.fit(noise_windows)
     most = MAX_BYTES // architecture.extractor(noise)(noise_windows[:1]).nbytes
     if len(busy) > most:
-        raise InputError(
-            f"{recording.name} has {len(busy)} labelled windows and {most} fit; label fewer."
-        )
+        raise InputError(f"{name} has {len(busy)} labelled windows and {most} fit; label fewer.")
     extract = architecture.extractor(noise)
     features = np.concatenate([extract(windows) for windows in chunks(~is_noise)])
     finite = np.isfinite(features).reshape(len(features), -1).all(axis=1)
-    _require_both(recording, np.append(busy[~is_noise][finite], busy[is_noise]), window)
+    _require_both(name, np.append(busy[~is_noise][finite], busy[is_noise]), window)
     return Examples(features, busy[~is_noise])[finite]
 
 
-def _require_both(recording: Recording, busy: np.ndarray, window: int) -> None:
+def _require_both(name: str, busy: np.ndarray, window: int) -> None:
     if busy.sum() < MIN_BUSY or (~busy).sum() < MIN_IDLE:
         raise InputError(
-            f"{recording.name} has {(~busy).sum()} idle and {busy.sum()} busy usable windows of "
-            f"{window} samples on one frequency, and training needs {MIN_IDLE} and {MIN_BUSY}; "
-            'add annotations with core:label "idle" and "busy", or shorten --window.'
+            f"{name} has {(~busy).sum()} idle and {busy.sum()} busy usable windows of "
+            f"{window} samples, and training needs {MIN_IDLE} and {MIN_BUSY} from one receiver "
+            "with the same settings and frequency; label more, or shorten --window."
         )
