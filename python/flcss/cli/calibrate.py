@@ -30,7 +30,7 @@ MOST_WINDOWS = 1_000_000
 @click.option(
     "--bands",
     type=click.Choice([1, 2, 4, 8, 16, 32]),
-    help="Sub-bands, which find narrow signals.  [default: up to 32 for five channels or fewer]",
+    help="Sub-bands, which find narrow signals.  [default: up to 32 for four channels or fewer]",
 )
 @click.option(
     "--subbands",

@@ -22,8 +22,9 @@ class ScoreMap:
         knots = np.quantile(logits, [normal.cdf(score) for score in scores], method="weibull")
 
         beyond = np.geomspace(edge, LARGEST_SCORE, 200)
-        rarity = _rarity(beyond[1:]) - _rarity(edge)
         tail = max(2 * EXCEEDANCES, len(logits) // 100)
+        # The tail's scale is itself measured, on `tail` windows, and allowing for that fattens it.
+        rarity = tail * np.expm1(np.minimum((_rarity(beyond[1:]) - _rarity(edge)) / tail, 100))
         low = np.mean(logits[tail] - logits[:tail])
         high = np.mean(logits[-tail:] - logits[-tail - 1])
         self._logits = np.r_[knots[0] - low * rarity[::-1], knots, knots[-1] + high * rarity]

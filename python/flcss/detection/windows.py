@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _kernels
 from ..errors import InputError
 
-FEW_CHANNELS = 5  # Up to here sub-bands cost little, and the antennas alone find too little.
+FEW_CHANNELS = 4  # Beyond, sub-bands cost more time, and 0.7 dB on a signal that fills the band.
 MOST_BANDS = 32
 SAMPLES_A_BAND = 16  # at least, by default
 

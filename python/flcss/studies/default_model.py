@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from ..detection import FEATURES, ModelInfo, NoiseProfile, default_bands
-from ..detection.windows import MOST_BANDS
 from ..models.coherence import CoherenceNetwork
 from ..models.onnx_files import export
 from ..models.training import Examples, detection_rates, train
@@ -66,9 +65,8 @@ def _examples(seed: int, scenes: int, count: int) -> list[Examples]:
 def _scene(rng: np.random.Generator) -> tuple[Scene, int]:
     channels = int(rng.choice(CHANNELS))
     window = min(int(rng.choice(WINDOWS)), LARGEST_WINDOW // channels)
-    bands = default_bands(channels, window)
-    if channels > 1 and rng.random() < 0.25:  # The user chose otherwise.
-        bands = 1 if bands > 1 else min(MOST_BANDS, default_bands(1, window))
+    unusual = channels > 1 and rng.random() < 0.25  # Sub-bands are usual with few antennas.
+    bands = default_bands(1, window) if (channels <= 5) != unusual else 1
 
     # One antenna cannot tell a white signal from noise of unknown power.
     narrow = channels == 1 or rng.random() < (0.6 if bands > 1 else 0.1)
