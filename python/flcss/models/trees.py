@@ -51,7 +51,8 @@ class BoostedTrees(nn.Module):
         )
         fixed = {
             "objective": "binary:logistic",
-            "monotone_constraints": (1,) * COLUMNS,  # No larger statistic may look more idle.
+            # No larger statistic may look more idle, but for EME: MME over it is the GLRT.
+            "monotone_constraints": tuple(int(name != "eme") for name in FiveStatistics.NAMES),
             "seed": seed % 2**63,
             "nthread": 1,  # These trees are too small to share out.
         }

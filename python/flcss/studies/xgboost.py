@@ -21,12 +21,12 @@ from ..detection import (
     Detector,
     NoiseProfile,
     Windows,
-    default_bands,
     load_model,
     measure,
 )
 from ..detection.features import FiveStatistics, Rows
 from ..detection.score_map import ScoreMap
+from ..detection.windows import MOST_BANDS
 from ..evaluation.report import plot_rates
 from ..evaluation.trials import Trial
 from ..models.architectures import ARCHITECTURES
@@ -131,8 +131,8 @@ class Lesson:
             "SVM": self._svm,
             "random forest": self._forest,
             **{name: partial(self.detector, name) for name in classical},
-            "built-in": partial(self.detector, None),
-            "built-in, one band": partial(self.detector, None, self._noise.merged()),
+            f"built-in, {MOST_BANDS} bands": partial(self.detector, None),
+            "built-in": partial(self.detector, None, self._noise.merged()),  # as at five antennas
         }
 
     def _with_raw_dmm(self) -> Scorer:
@@ -169,7 +169,7 @@ class Lesson:
 
 def _try(study: Study, settings: Settings, case: Case, rivals: bool) -> Arrays:
     """Scores [detector, SNR, window], Pf once the noise has risen, and processor times."""
-    bands = default_bands(case.receivers, case.samples) if rivals else 1
+    bands = MOST_BANDS if rivals else 1
     lesson = Lesson(study, settings, case, bands)
     makers = {XGBOOST: lesson.xgboost, **(lesson.rivals() if rivals else {})}
     scorers, training = zip(*map(_timed, makers.values()), strict=True)
