@@ -61,6 +61,7 @@ public:
 
     explicit player(const arguments& given)
         : channels(number(given, "channels", 1)), d_lost(number(given, "lost", 2500)),
+          d_every(number(given, "every", never)),
           d_overflow_at(number(given, "overflow_at", never)),
           d_retune_at(number(given, "retune_at", never)),
           d_vanish_at(number(given, "vanish_at", never)), d_buffer(number(given, "buffer", never)),
@@ -115,7 +116,7 @@ private:
     };
     using recording = std::vector<track>;
 
-    const int64_t d_lost;
+    const int64_t d_lost, d_every;
     int64_t d_overflow_at, d_retune_at, d_vanish_at;
     const double d_buffer; // s
     recording d_elsewhere;
@@ -146,7 +147,7 @@ private:
     {
         if (d_delivered != at)
             return false;
-        at = never;
+        at += d_every;
         d_position += d_lost;
         return true;
     }

@@ -12,6 +12,7 @@
 #include <uhd/version.hpp>
 
 #include <mutex>
+#include <optional>
 
 namespace software_radio {
 namespace {
@@ -78,13 +79,16 @@ public:
 
     void retune()
     {
+        const double to = d_left.value_or(number(d_given, "retune_to", 0));
+        d_left = air.channels[0].frequency();
         for (front_end& channel : air.channels)
-            channel.lo = std::stod(d_given.at("retune_to")) + channel.shift;
+            channel.lo = to + channel.shift;
     }
 
 private:
     const arguments d_given;
     const double d_tick_rate = number(d_given, "tick_rate", 200e6);
+    std::optional<double> d_left; // the frequency before the last retune
 
     template <typename T>
     uhd::property<T>& add(const std::string& path)
