@@ -144,8 +144,15 @@ def test_overflow_is_a_break_whatever_the_stamps_say(stamp):
 @both
 def test_silent_radio_ends_the_flowgraph(software_radio, monkeypatch, kind):
     monkeypatch.setattr(radios, "SILENCE", 0.5)
-    with pytest.raises(InputError, match="has sent no samples"):
+    with pytest.raises(InputError, match=r"has sent no samples for 0\.5 s"):
         capture(open_radio(software_radio(noise(1), kind, vanish_at=5000)))
+
+
+def test_radio_has_longer_for_its_first_sample(software_radio, monkeypatch):
+    monkeypatch.setattr(radios, "SILENCE", 0.1)
+    monkeypatch.setattr(radios, "FIRST_SILENCE", 0.5)
+    with pytest.raises(InputError, match=r"has sent no samples for 0\.5 s"):
+        capture(open_radio(software_radio(noise(1), vanish_at=0)))
 
 
 class StalledSink(gr.sync_block):

@@ -23,16 +23,16 @@ import numpy as np
 from gnuradio.flcss.detection import ModelInfo
 from gnuradio.flcss.detection.model import DEFAULT_MODEL
 from gnuradio.flcss.scores import State
-from onnx import TensorProto, helper, save
 from software_radio.fixture import radio_address
+from tiny_models import identity_model
 
 RATE, WINDOW, PFA = 100_000, 250, 0.1
 EMPTY, OCCUPIED = 602e6, 610e6
 NOISE = 2_000_003  # samples in a loop; no multiple of the window, so that no window comes twice
 # Each 10 s: an overflow, and a retune from one channel to the other.
 BREAKS = {"overflow_at": 300_077, "retune_at": 700_033, "every": 1_000_003, "lost": 1234}
-SWAP_EVERY = 5  # s
 GROWTH = 2.0  # MB, between the second and the last quarter of the run
+SETTLED = 600  # s; in a shorter run the allocator is still growing, and gets more room
 PF_ERROR = 0.03
 PATIENCE = 120  # s, for a process to start or to end
 
@@ -79,11 +79,10 @@ class Command:
     def records(self):
         def row(line):
             record = json.loads(line, parse_float=Decimal)
-            start, length = (round(record[key] * 10**9) for key in ("time", "duration"))
-            state = State[record["state"].upper()]
-            return record["sample"] or 0, start, length, record["frequency"] or 0, state
+            start, state = round(record["time"] * 10**9), State[record["state"].upper()]
+            return record["sample"] or 0, start, record["frequency"] or 0, state
 
-        columns = [(name, np.int64) for name in ("sample", "time", "length", "frequency", "state")]
+        columns = [(name, np.int64) for name in ("sample", "time", "frequency", "state")]
         with self.output.open() as lines:
             return np.fromiter(map(row, lines), columns)
 
@@ -105,19 +104,11 @@ def set_up_node(name, rng):
     return radio_address(Path(), noise(rng), stations=stations, retune_to=OCCUPIED, **BREAKS)
 
 
-def save_glrt_model(path):
-    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", 1])] for name in "xy"]
-    graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "glrt", *ends)
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-    helper.set_model_props(model, ModelInfo("glrt").to_metadata())
-    save(model, path)
-
-
 def soak(seconds, stack):
     """Nodes a and b run throughout. The centre restarts once, and then node c again and again."""
     rng = np.random.default_rng(0)
     radios = {name: set_up_node(name, rng) for name in "abc"}
-    save_glrt_model("glrt.onnx")
+    Path("glrt.onnx").write_bytes(identity_model(ModelInfo("glrt").to_metadata()))
     shutil.copy(DEFAULT_MODEL, "model.onnx")
     models, lives = cycle(["glrt.onnx", DEFAULT_MODEL]), count(1)
 
@@ -148,7 +139,7 @@ def soak(seconds, stack):
         if not passing or passing[-1].process.poll() is not None:
             life = round(RATE * min(max(seconds / 20, 15), left + 1))
             passing.append(sense(f"c{next(lives)}", "--count", life))
-        if second % SWAP_EVERY == 0:
+        if second % max(round(seconds / 60), 5) == 0:
             Path(shutil.copy(next(models), "next.onnx")).replace("model.onnx")
         for command in (*steady, centre):
             command.weigh()
@@ -164,7 +155,8 @@ def soak(seconds, stack):
 
 def check_memory(command):
     _, early, _, late = map(np.median, np.array_split(command.memory, 4))
-    yield f"{command.name}: memory", f"{early:.1f} MB, then {late:.1f} MB", late - early < GROWTH
+    flat = late - early < GROWTH * max(SETTLED / len(command.memory), 1)
+    yield f"{command.name}: memory", f"{early:.1f} MB, then {late:.1f} MB", flat
 
 
 def check_decisions(name, records):
@@ -185,8 +177,6 @@ def is_accounted_for(life, records):
     firsts = BREAKS["overflow_at"], BREAKS["retune_at"]
     due = sorted(n for at in firsts for n in range(at, records["sample"][-1] + 1, BREAKS["every"]))
     seconds, gaps = life.said(r"^Samples dropped: (\S+) s in (\d+) gaps")
-    # A window that a break cuts short is unknown, and so is the rest of its length.
-    unseen = np.sum(np.diff(records["time"])[breaks] - records["length"][breaks]) / 1e9
     return (
         records["sample"][0] == 0
         and records["sample"][breaks + 1].tolist() == due
@@ -194,7 +184,7 @@ def is_accounted_for(life, records):
         and (np.delete(delivered, breaks) == WINDOW).all()
         and (records["state"][:-1][delivered < WINDOW] == State.UNKNOWN).all()
         and life.said(r"^(\d+) windows:") == len(records)
-        and (gaps, seconds) == (len(due), float(f"{unseen:.6g}"))
+        and (gaps, seconds) == (len(due), float(f"{lost.sum() / RATE:.6g}"))
     )
 
 

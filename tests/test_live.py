@@ -109,9 +109,8 @@ def test_soapy_overflow_gives_one_unknown_window(cli, software_radio):
     assert [record["sample"] for record in records() if record["state"] == "unknown"] == [10_000]
 
 
-def test_vanished_radio_ends_the_command_and_keeps_its_decisions(cli, software_radio, monkeypatch):
+def test_vanished_radio_ends_the_command_and_keeps_its_decisions(cli, software_radio):
     calibrate(cli, software_radio(noise(1, 100_000, 0)))
-    monkeypatch.setattr(radios, "SILENCE", 1)
     outcome = sense(cli, software_radio(noise(1, 20_000, 1), vanish_at=20_000), status=2)
     assert "has sent no samples for 1 s; check its cable and power" in outcome.err
     assert len(records()) == 200

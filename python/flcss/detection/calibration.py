@@ -175,8 +175,9 @@ def _read(file: BinaryIO) -> tuple[Windows, Receiver, bool]:
         noise.covariances.shape != (count, bands, receiver.channels, receiver.channels)
         or noise.means.shape != (count, channels)
         or {noise.covariances.dtype, noise.means.dtype} != {np.dtype(np.complex64)}
-        or type(noise.window) is not int
-        or noise.window < 2 * bands
+        or {type(noise.window), type(receiver.channels)} != {int}
+        or not 2 * bands <= noise.window < 2**31
+        or not all(map(_is_setting, asdict(receiver).items()))
         or (channels if wideband else bands.bit_count()) != 1
         or (
             noise.samples is not None
@@ -186,3 +187,10 @@ def _read(file: BinaryIO) -> tuple[Windows, Receiver, bool]:
     ):
         raise ValueError("inconsistent")
     return noise, receiver, wideband
+
+
+def _is_setting(item: tuple[str, Any]) -> bool:
+    name, value = item
+    if value is None or name in ("device", "antenna"):
+        return isinstance(value, str | None)
+    return math.isfinite(value) and (value > 0 or name not in ("rate", "width"))

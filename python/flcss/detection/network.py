@@ -32,6 +32,7 @@ class Network:
             self._session = onnxruntime.InferenceSession(
                 self.path, options, [provider], enable_fallback=False
             )
+            self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         except Exception as error:  # ONNX Runtime's errors share no other base.
             raise InputError(f"{path} is not a usable ONNX model ({_said(error)}).") from error
 
@@ -42,7 +43,6 @@ class Network:
         batch, *row = (size if isinstance(size, int) else None for size in inputs[0].shape)
         self._fixed_batch, self._on_cpu = batch, provider == CPU
         self.row_shape: tuple[int | None, ...] = tuple(row)  # None where an axis is free
-        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def __call__(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
         """Outputs [n, m]. A row that is not finite gives NaN, whatever the model would say."""

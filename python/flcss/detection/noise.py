@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import Coherence
+from ..errors import InputError
 from .windows import Windows
 
 LOADING = 1e-5  # of each channel's power: keeps whitening within the digits of a float
@@ -36,7 +37,12 @@ class NoiseProfile:
         power = np.median(powers, axis=0)
         usual = (powers / power).mean(axis=1) < OUTLIER
         mean = noise.covariances.mean(axis=0, dtype=complex, where=usual[:, None, None, None])
-        whitening = np.linalg.inv(np.linalg.cholesky(mean + LOADING * np.diag(power)))
+        try:
+            whitening = np.linalg.inv(np.linalg.cholesky(mean + LOADING * np.diag(power)))
+        except np.linalg.LinAlgError as error:
+            raise InputError(
+                "The noise's covariances are damaged; run `flcss calibrate` again."
+            ) from error
         dc_power = np.mean(np.abs(noise.means) ** 2, axis=0)
         nominal = cls(
             whitening.astype(np.complex64), power, dc_power, noise.window, noise.window, usual.sum()

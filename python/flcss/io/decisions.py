@@ -39,7 +39,7 @@ class DecisionWriter:
         threshold(pfa)
         self._pfa = pfa
         refuse_existing(path, overwrite)
-        self._file = self._path.open("wb" if overwrite else "xb")
+        self._file = self._path.open("wb" if overwrite else "xb", buffering=0)
         self._nodes: Sequence[str] = ()
         self._first = True
         if self._csv:
@@ -135,11 +135,20 @@ class DecisionWriter:
             while rows := narrow.read(1 << 20):
                 wide.write(rows.replace(b"\n", b"," * joined + b"\n"))
         self._file.close()
-        self._file = self._path.open("ab")
+        self._file = self._path.open("ab", buffering=0)
 
     def _append(self, lines: str) -> None:
-        self._file.write(lines.encode())
-        self._file.flush()
+        data, written = lines.encode(), 0
+        try:
+            while written < len(data):
+                written += self._file.write(data[written:])
+        except OSError as error:
+            if cut_short := written - (data.rfind(b"\n", 0, written) + 1):
+                self._file.truncate(self._file.seek(-cut_short, io.SEEK_CUR))
+            raise InputError(
+                f"Cannot write more of {self._path} ({error.strerror}); make room, or name a "
+                "file on another disk."
+            ) from error
 
 
 def _decimal(nanoseconds: NDArray[np.int64]) -> list[NDArray[np.int64]]:

@@ -15,7 +15,9 @@ from .radio_settings import Settings
 from .source import Port
 
 SCHEMES = ("usrp:", "soapy:")
-SILENCE = 3.0  # s without a sample, after which a radio counts as gone
+# After this many seconds without a sample a radio counts as gone. An RTL-SDR at its lowest rate
+# sends one buffer in 0.6 s, and a timed start takes longer.
+SILENCE, FIRST_SILENCE = 1.0, 5.0
 BUFFER = 2**17  # samples a channel, to ride out the host's hiccups
 
 
@@ -77,9 +79,10 @@ class _Watchdog(KeptAlive, gr.sync_block):
         written = self._radio.nitems_written(0)
         starved = self._seen == written == self._reader.nitems_read(0)
         self._seen, self._silent_ticks = written, self._silent_ticks + 1 if starved else 0
-        if self._silent_ticks * TICK >= SILENCE:
+        limit = SILENCE if written else FIRST_SILENCE
+        if self._silent_ticks * TICK >= limit:
             raise InputError(
-                f"{self._address} has sent no samples for {SILENCE:g} s; "
+                f"{self._address} has sent no samples for {limit:g} s; "
                 "check its cable and power, and start again."
             )
         return 1  # After a call that gives nothing, the scheduler would rest for 250 ms.
