@@ -13,6 +13,12 @@ target_link_libraries(
 target_compile_options(gnuradio-flcss PRIVATE -O3 -fno-math-errno
                        $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>) # inline complex products
 
+if(ENABLE_SANITIZERS)
+    set(checks -fsanitize=address,undefined,float-cast-overflow)
+    target_compile_options(gnuradio-flcss PRIVATE ${checks} -fno-sanitize-recover=all -O1 -g1)
+    target_link_options(gnuradio-flcss PRIVATE ${checks})
+endif()
+
 if(SKBUILD)
     install(TARGETS gnuradio-flcss DESTINATION ${library_dir})
 else()
@@ -21,5 +27,8 @@ else()
     set(config_dir ${library_dir}/cmake/gnuradio-flcss)
     install(EXPORT flcss NAMESPACE gnuradio:: FILE gnuradio-flcssTargets.cmake
             DESTINATION ${config_dir})
-    install(FILES gnuradio-flcssConfig.cmake DESTINATION ${config_dir})
+    include(CMakePackageConfigHelpers)
+    set(version_file ${CMAKE_CURRENT_BINARY_DIR}/gnuradio-flcssConfigVersion.cmake)
+    write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
+    install(FILES gnuradio-flcssConfig.cmake ${version_file} DESTINATION ${config_dir})
 endif()

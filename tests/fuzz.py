@@ -49,7 +49,9 @@ def main(parser, minutes, output):
 
     limits = f"-max_total_time={minutes * 60:.0f}", "-timeout=120", "-max_len=8192"
     places = f"-artifact_prefix={folder}/", str(corpus)
-    atheris.Setup([sys.argv[0], "-print_final_stats=1", *limits, *places], run, custom_mutator=mutate)
+    atheris.Setup(
+        [sys.argv[0], "-print_final_stats=1", *limits, *places], run, custom_mutator=mutate
+    )
     atheris.Fuzz()
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The `flcss` command. Each subcommand is the `command` of the module of its name."""
 
+import signal
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -56,6 +57,7 @@ def flcss() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Runs a command. A user's mistake gives one sentence and exit status 2."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files go
     try:
         status = flcss.main(arguments, prog_name="flcss", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

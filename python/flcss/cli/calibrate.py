@@ -94,7 +94,7 @@ def command(
             wanted = max(RADIO_WINDOWS, fewest, math.ceil(100 / pfa)) if part.live else MOST_WINDOWS
         split = bands or default_bands(channels, length)
         keep_samples = chosen is not None and chosen.features.use_samples
-        captured, halves = _capture(part, length, split, subbands, wanted, keep_samples)
+        captured, halves = _capture(part, length, split, subbands, wanted, keep_samples, pfa)
         whole = np.isfinite(captured.powers).all(axis=1)
         # A few windows are lost to overflows; many would be another fault, which fit() names.
         noise = captured[whole] if 2 * whole.sum() > len(captured) else captured
@@ -131,7 +131,13 @@ def _ask_for_reference() -> None:
 
 
 def _capture(
-    source: "Source", window: int, bands: int, subbands: int | None, wanted: int, keep_samples: bool
+    source: "Source",
+    window: int,
+    bands: int,
+    subbands: int | None,
+    wanted: int,
+    keep_samples: bool,
+    pfa: float,
 ) -> tuple["Windows", "Windows"]:
     """The source's first windows, and the same samples in windows of half the length."""
     from gnuradio import gr
@@ -139,11 +145,18 @@ def _capture(
     from ..blocks.runner import run
     from ..blocks.window_sink import WindowSink
     from ..detection.calibration import MOST_BYTES
+    from ..detection.score_map import EXCEEDANCES
     from .terminal import progress
 
     channels = source.receiver.channels
     values = subbands or bands * channels**2 + keep_samples * channels * window
-    count = min(wanted, MOST_WINDOWS, MOST_BYTES // (8 * values))
+    most = min(MOST_WINDOWS, MOST_BYTES // (8 * values))
+    if most * pfa < EXCEEDANCES:
+        raise InputError(
+            f"A calibration holds at most {most} windows of this size, too few for a false-alarm "
+            f"rate of {pfa:g}; raise --pfa."
+        )
+    count = min(wanted, most)
     top = gr.top_block()
     ports = source.connect(top)
     sink = WindowSink(top, ports, window, subbands or bands, count, keep_samples, bool(subbands))

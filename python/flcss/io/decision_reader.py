@@ -2,10 +2,11 @@
 """Reading decision files, a batch at a time."""
 
 import csv
+import io
 import json
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from itertools import compress, islice, repeat
+from itertools import chain, compress, islice, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TextIO
@@ -20,6 +21,7 @@ from ..scores import State
 from .decisions import VERSION, is_csv
 
 LINES = 2048  # in a batch
+LONGEST = 1 << 20  # characters, of a line
 LABELS = {state.name.lower(): state for state in State}
 BLANKS = {"": None, "null": None}
 
@@ -56,7 +58,8 @@ def _read(path: Path, key: str) -> Iterator[tuple[Column, NDArray[np.int64]]]:
     layout = _csv_rows if is_csv(path) else _json_rows
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            rows, line, holds_text, parse = layout(path, file, ("time", "duration", key))
+            text = chain.from_iterable(_pieces(path, file))
+            rows, line, holds_text, parse = layout(path, text, ("time", "duration", key))
             empty = True
             while batch := list(islice(rows, LINES)):
                 kept = list(map(bool, map(str.strip, map(holds_text, batch))))
@@ -73,6 +76,14 @@ def _read(path: Path, key: str) -> Iterator[tuple[Column, NDArray[np.int64]]]:
         raise InputError(f"{path} holds no records; name a file that `flcss sense` wrote.")
 
 
+def _pieces(path: Path, file: TextIO) -> Iterator[TextIO]:
+    """Whole lines, many at a time, so that a file without line ends is never held in memory."""
+    while text := file.read(LONGEST):
+        if len(rest := file.readline(LONGEST)) == LONGEST:
+            raise InputError(f"{path} has a line of over a megabyte; give each record its own.")
+        yield io.StringIO(text + rest, newline="")
+
+
 def _located(
     path: Path, rows: list[Any], lines: NDArray[np.int64], parse: Callable[[list[Any]], Column]
 ) -> Column:
@@ -86,7 +97,7 @@ def _located(
         raise InputError(f"{path}, line {lines[0]}: {error}.") from None
 
 
-def _json_rows(path: Path, file: TextIO, needed: tuple[str, ...]) -> tuple[Any, ...]:
+def _json_rows(path: Path, text: Iterator[str], needed: tuple[str, ...]) -> tuple[Any, ...]:
     def parse(lines: list[str]) -> Field:
         try:
             records = json.loads(f"[{','.join(lines)}]", parse_float=str)  # keeps times exact
@@ -97,11 +108,11 @@ def _json_rows(path: Path, file: TextIO, needed: tuple[str, ...]) -> tuple[Any, 
             raise InputError(f"each line must be one JSON object with {', '.join(needed)}")
         return lambda name: list(map(dict.get, records, repeat(name)))
 
-    return file, 1, str, parse
+    return text, 1, str, parse
 
 
-def _csv_rows(path: Path, file: TextIO, needed: tuple[str, ...]) -> tuple[Any, ...]:
-    rows = csv.reader(file, skipinitialspace=True)
+def _csv_rows(path: Path, text: Iterator[str], needed: tuple[str, ...]) -> tuple[Any, ...]:
+    rows = csv.reader(text, skipinitialspace=True)
     header = [name.strip().lower() for name in next(filter(any, rows), [])]
     if any(header.count(name) != 1 for name in needed):
         raise InputError(

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..files import PathLike, atomic_path
 
 VERSION = 1
+MOST_BYTES = 1 << 28
 
 
 def save(path: PathLike, kind: str, overwrite: bool, mode: int = 0o666, **content: Any) -> None:
@@ -23,9 +24,10 @@ def save(path: PathLike, kind: str, overwrite: bool, mode: int = 0o666, **conten
 @contextmanager
 def opened(path: PathLike, kind: str) -> Iterator[dict[str, Any]]:
     """A file's content. A value that the caller finds missing or wrong is blamed on the file."""
-    text = Path(path).read_bytes()
     try:
-        document = json.loads(text)
+        if Path(path).stat().st_size > MOST_BYTES:
+            raise ValueError
+        document = json.loads(Path(path).read_bytes())
         if document["format"] != f"flcss-{kind}":
             raise ValueError
         if document["version"] > VERSION:

@@ -29,9 +29,8 @@ EXTENSION = {"name": "flcss", "version": "1.0.0", "optional": True}
 # The fields of a Receiver that SigMF's core lacks, kept as "flcss:NAME".
 SETTINGS: dict[str, Any] = {"device": str, "antenna": str, "gain": Real, "bandwidth": Real}
 SENSED = "flcss:sensed"  # the [start, stop) that `flcss sense` judged
-CHECKED_UP_TO = (
-    1 << 25
-)  # bytes; a checksum takes longer than sensing, so `flcss info` does the rest
+CHECKED_UP_TO = 1 << 25  # bytes; a checksum is slower than sensing, so `flcss info` does the rest
+MOST_METADATA = 1 << 28  # bytes
 
 
 def load(path: Path, has_datatype: bool) -> list[Dataset] | None:
@@ -136,12 +135,15 @@ def _pair(store: Store, meta: str) -> Dataset:
 
 def _json(store: Store, name: str) -> Any:
     with store.open(name) as file:
-        try:
-            return json.load(file)
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{store.describe(name)} is not valid JSON ({error}); repair it, as UTF-8 text."
-            ) from error
+        text = file.read(MOST_METADATA + 1)
+    if len(text) > MOST_METADATA:
+        raise InputError(f"{store.describe(name)} is over 256 MiB; give it fewer annotations.")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{store.describe(name)} is not valid JSON ({error}); repair it, as UTF-8 text."
+        ) from error
 
 
 def _checked(metadata: Any, name: str) -> dict[str, Any]:
