@@ -19,8 +19,9 @@ with atheris.instrument_imports(include=["gnuradio.flcss"]):
     from parsers import TARGETS
 
 VALUE = re.compile(rb'"[^"]*"|[-+.\w]+')
-ODD = rb"""null true [] {} [1] "" "x" "1" "\ud800" "%s" NaN Infinity -Infinity -1 0 1 3 0.5 1e9 1e308
-    -1e308 1e-320 1e999 1e-9999999999999999999 1_0 65 4294967296 99999999999999999999""".split()
+ODD = rb"""null true [] {} [1] "" "x" "1" "\ud800" "%s" NaN Infinity -Infinity -1 0 1 3 0.5 1e9
+    1e308 -1e308 1e-320 1e999 1e-9999999999999999999 1_0 65
+    4294967296 99999999999999999999""".split()
 
 
 def mutate(data, most, seed):

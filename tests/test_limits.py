@@ -23,9 +23,12 @@ REFUSALS = {
     "257 sub-bands": (f"calibrate {RAW} --subbands 257", "256"),
     "wideband window of 2^17": (f"calibrate {RAW} --subbands 4 --window 131072", "65536"),
     "Pf of 1e-12": (f"calibrate {{radio}} {RADIO} --pfa 1e-12", "false-alarm"),
-    "scene of 2^30 samples a window": ("simulate --output d --channels 64 --window 16777216", ""),
+    "scene of 2^30 samples a window": (
+        "simulate --output d --channels 64 --window 16777216",
+        "1048576",
+    ),
     "257 simulated nodes": ("simulate --output d --nodes 257", "256"),
-    "scene larger than the disk": ("simulate --output d --windows 1000000000000", ""),
+    "scene larger than the disk": ("simulate --output d --windows 1000000000000", "GB"),
     "10^8 evaluated windows": ("evaluate --windows 100000000", "10000000"),
     "1025 nodes": ("fuse {nodes} --shared-clock", "1024"),
     "calibration that unpacks to 4 GB": ("sense noise.cf32 --calibration bomb.npz", "damaged"),
@@ -47,7 +50,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
     samples = noise(1, 64 * 65 * 10).astype("complex64")
     samples.tofile(folder / "noise.cf32")
-    Calibration.fit(measure(samples, 100)).save(folder / "noise.npz")
+    Calibration.fit(measure(samples, 100, bands=4)).save(folder / "noise.npz")
     for name in ("huge.csv", "huge.jsonl", "huge.sigmf-meta", "huge.sigmf-data"):
         with (folder / name).open("wb") as sparse:
             sparse.truncate(2**32)
@@ -77,4 +80,3 @@ def test_refusal(folder, record_property, case):
     record_property("seconds", time.monotonic() - began)
     assert (ran.returncode, ran.stderr.count("\n")) == (2, 1), ran.stderr
     assert named in ran.stderr
-    print(ran.stderr)

@@ -78,7 +78,7 @@ def _read(path: Path, key: str) -> Iterator[tuple[Column, NDArray[np.int64]]]:
 
 def _pieces(path: Path, file: TextIO) -> Iterator[TextIO]:
     """Whole lines, many at a time, so that a file without line ends is never held in memory."""
-    while text := file.read(LONGEST):
+    while text := file.read(io.DEFAULT_BUFFER_SIZE):
         if len(rest := file.readline(LONGEST)) == LONGEST:
             raise InputError(f"{path} has a line of over a megabyte; give each record its own.")
         yield io.StringIO(text + rest, newline="")
