@@ -24,6 +24,7 @@ COMMANDS: dict[str, str] = {
     "fuse": "Weigh several nodes' scores by trust, and decide.",
     "keys": "Make the keys for reports between hosts.",
     "train": "Train a detector on labelled recordings or a simulated scene.",
+    "federate": "Train one detector at several sites.",
     "reproduce": "Run a paper's experiments.",
 }
 
@@ -34,6 +35,7 @@ EXTRAS = {
     "sklearn": "train",
     "torchvision": "amfe",
     "xgboost": "xgboost",
+    **dict.fromkeys(["cryptography", "flwr", "gymnasium", "httpx"], "federate"),
 }
 
 

@@ -14,4 +14,6 @@ STUDIES = {
     "xgboost": "XGBoost on covariance features, against its paper's baselines.",
     "amfe": "AMFE-CNN on Wigner-Ville images, against its paper's baselines.",
     "ds2ma": "The default detector against DS2MA on an oversampled signal.",
+    "federation": "The federation against hostile nodes, pooled data and training alone.",
+    "ttafl": "Two-layer asynchronous training of moving nodes, and its double DQN.",
 }
