@@ -20,6 +20,7 @@ def test_seeds_are_valid(parser, tmp_path):
 @pytest.mark.parametrize(
     ("parser", "whole", "damaged", "message"),
     [
+        ("decisions", b"1800000000.001", b"1e-9999999999999999999", "line 3: the time"),
         ("models", b"flcss.channels", b"f\xd8lcss.channels", "not a usable ONNX model"),
         ("calibrations", b'"rate": 1000000.0', b'"rate": []', "damaged"),
         ("calibrations", b'"rate": 1000000.0', b'"rate": NaN', "damaged"),

@@ -5,7 +5,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Iterator
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from itertools import chain, compress, islice, repeat
 from operator import itemgetter
 from pathlib import Path
@@ -143,9 +143,11 @@ def _column(field: Field, key: str) -> Column:
         raise InputError("the time must be given, in seconds; `sense` needs a known rate for it")
     if not ((duration >= 1e-9) & (duration <= 86400)).all():
         raise InputError("the duration must be given, in seconds, from 1e-9 to 86400")
-    time = np.fromiter(
-        map(round, map(Decimal(10**9).__mul__, map(Decimal, field("time")))), np.int64
-    )
+    try:
+        exact = map(Decimal, field("time"))
+        time = np.fromiter(map(round, map(Decimal(10**9).__mul__, exact)), np.int64)
+    except InvalidOperation:
+        raise InputError("the time must be a plain number of seconds") from None
     if key == "score":
         values = _numbers(field, key)
         values = np.where(np.isfinite(values), values.clip(-1e30, 1e30), np.nan)
