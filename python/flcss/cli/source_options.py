@@ -110,7 +110,8 @@ def _open(names: tuple[str, ...], given: dict[str, Any], **defaults: Any) -> Sou
     if names == ("-",):
         from ..io.recordings.pipe import Pipe
 
-        return Pipe(**({"rate": defaults.get("rate")} | given))
+        settings: dict[str, Any] = {"rate": defaults.get("rate"), **given}
+        return Pipe(**settings)
     from ..io.recordings import open_recording
 
     return open_recording(names, default_rate=defaults.get("rate"), **given)

@@ -196,13 +196,13 @@ def _rates(chosen: np.ndarray, hits: np.ndarray) -> list[Rate]:
 
 
 def _need(snrs_db: range, result: Arrays) -> tuple[str, float]:
-    """The SNR from which Pd stays at 0.9 or more, and the Pf over all SNRs."""
+    """The SNR at which Pd first reaches 0.9, and the Pf over all SNRs."""
     said, busy = result["said"], result["busy"]
     pd = (said & busy).sum(axis=(1, 2)) / busy.sum(axis=(1, 2))
-    short, pf = np.flatnonzero(pd < 0.9), float(said[~busy].mean())
-    if not len(short) or short[-1] == len(pd) - 1:
-        return f"over {snrs_db[-1]}" if len(short) else f"under {snrs_db[0]}", pf
-    around = slice(short[-1], short[-1] + 2)
+    first, pf = np.argmax(pd >= 0.9), float(said[~busy].mean())
+    if first == 0:
+        return f"under {snrs_db[0]}" if pd[0] >= 0.9 else f"over {snrs_db[-1]}", pf
+    around = slice(first - 1, first + 1)
     return f"{np.interp(0.9, pd[around], snrs_db[around]):.1f}", pf
 
 
