@@ -28,6 +28,7 @@ using complex = std::complex<float>;
 constexpr hn::CappedTag<float, widest_vector> d;
 using vector = hn::Vec<decltype(d)>;
 constexpr size_t lanes = hn::MaxLanes(d);
+constexpr bool few_registers = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3; // 16, where others have 32
 
 //! A vector of complex numbers in memory. In registers the parts stay apart, as GCC would copy a
 //! struct of vectors through the stack.
@@ -38,17 +39,19 @@ struct parts {
 //! Stops GCC from loading a vector again for each use, which can halve the speed.
 HWY_INLINE vector once(vector v)
 {
-#if HWY_TARGET <= HWY_AVX3 && HWY_ARCH_X86
+#if HWY_TARGET <= HWY_SSE4 && HWY_ARCH_X86
     asm("" : "+v"(v.raw));
 #endif
     return v;
 }
 
-HWY_INLINE void load_parts(const float* samples, vector& re, vector& im)
+//! Turns two vectors of samples into their real and imaginary parts, and back. The parts are not in
+//! the samples' order, which would take slow shuffles across a register.
+HWY_INLINE void transpose(vector& first, vector& second)
 {
-    vector low = once(hn::LoadU(d, samples)), high = once(hn::LoadU(d, samples + lanes));
-    re = hn::ConcatEven(d, high, low);
-    im = hn::ConcatOdd(d, high, low);
+    const vector evens = hn::OddEven(hn::DupEven(second), first);
+    second = hn::OddEven(second, hn::DupOdd(first));
+    first = evens;
 }
 
 HWY_INLINE void save(parts& to, vector re, vector im, bool replace)
@@ -76,21 +79,66 @@ struct product_sum {
     }
 };
 
-//! The real or imaginary part of one channel, on its way into the cache.
-struct part_sum {
-    vector pivot, values, squares;
+//! Adds one of product_sum's three terms for each of two channels, x, against two others, y.
+HWY_INLINE void add_terms(
+    vector x0, vector x1, vector y0, vector y1, vector& s00, vector& s01, vector& s10, vector& s11)
+{
+    s00 = hn::MulAdd(x0, y0, s00);
+    s01 = hn::MulAdd(x0, y1, s01);
+    s10 = hn::MulAdd(x1, y0, s10);
+    s11 = hn::MulAdd(x1, y1, s11);
+}
 
-    explicit part_sum(float about) : pivot(hn::Set(d, about)), values(hn::Zero(d)), squares(values)
+HWY_INLINE void add_tile(
+    const parts* x, const parts* y, product_sum& a, product_sum& b, product_sum& c, product_sum& e)
+{
+    vector x0 = once(x[0].re), x1 = once(x[1].re), y0 = once(y[0].re), y1 = once(y[1].re);
+    add_terms(x0, x1, y0, y1, a.reals, b.reals, c.reals, e.reals);
+    // Twelve sums leave four of 16 registers, so there the imaginary parts are read twice.
+    if constexpr (few_registers) {
+        x0 += x[0].im, x1 += x[1].im, y0 -= y[0].im, y1 -= y[1].im;
+        add_terms(x0, x1, y0, y1, a.mixed, b.mixed, c.mixed, e.mixed);
+        asm("" ::: "memory");
+    }
+    vector u0 = once(x[0].im), u1 = once(x[1].im), v0 = once(y[0].im), v1 = once(y[1].im);
+    add_terms(u0, u1, v0, v1, a.imaginaries, b.imaginaries, c.imaginaries, e.imaginaries);
+    if constexpr (!few_registers)
+        add_terms(x0 + u0, x1 + u1, y0 - v0, y1 - v1, a.mixed, b.mixed, c.mixed, e.mixed);
+}
+
+//! One channel, on its way into the cache.
+struct channel_sum {
+    const float* samples;
+    vector pivot, re, im, squares;
+
+    channel_sum(const chunk& in, size_t channel)
+        : samples(reinterpret_cast<const float*>(in.samples[channel])),
+          pivot(hn::OddEven(hn::Set(d, in.pivots[channel].imag()),
+                            hn::Set(d, in.pivots[channel].real()))),
+          re(hn::Zero(d)), im(re), squares(re)
     {
     }
 
-    //! Gives \p x less the pivot, with the first \p repeated lanes zeroed.
-    HWY_INLINE vector add(vector x, size_t repeated)
+    //! Splits the samples from \p t on, less the pivot, and with the first \p repeated zeroed.
+    HWY_INLINE void add(size_t t, size_t repeated, vector& x_re, vector& x_im)
     {
-        x = repeated ? hn::IfThenZeroElse(hn::FirstN(d, repeated), x - pivot) : x - pivot;
-        values += x;
-        squares = hn::MulAdd(x, x, squares);
-        return x;
+        x_re = hn::LoadU(d, samples + 2 * t) - pivot;
+        x_im = hn::LoadU(d, samples + 2 * t + lanes) - pivot;
+        if (repeated) {
+            const vector first = hn::Set(d, float(2 * repeated));
+            x_re = hn::IfThenZeroElse(hn::Iota(d, 0) < first, x_re);
+            x_im = hn::IfThenZeroElse(hn::Iota(d, lanes) < first, x_im);
+        }
+        transpose(x_re, x_im);
+        re += x_re;
+        im += x_im;
+        squares += hn::MulAdd(x_re, x_re, x_im * x_im);
+    }
+
+    HWY_INLINE void save_to(parts* diagonal, bool replace) const
+    {
+        save(diagonal[0], squares, hn::Zero(d), replace);
+        save(diagonal[1], re, im, replace);
     }
 };
 
@@ -102,31 +150,33 @@ HWY_INLINE void sum_way(const chunk& in, size_t ways, size_t way, parts* split, 
     for (size_t j = 0; j < in.channels; j += 2) {
         parts *y = split + j * vectors, *left = sums + entry(0, j), *right = sums + entry(0, j + 1);
 
-        const size_t next = std::min(j + 1, in.channels - 1); // An odd one pairs with itself.
-        const auto* a = reinterpret_cast<const float*>(in.samples[j]);
-        const auto* b = reinterpret_cast<const float*>(in.samples[next]);
-        part_sum a_re(in.pivots[j].real()), a_im(in.pivots[j].imag());
-        part_sum b_re(in.pivots[next].real()), b_im(in.pivots[next].imag());
-        product_sum ab;
-        const auto take = [&](size_t v, size_t t, size_t repeated) HWY_ATTR {
-            vector re0, im0, re1, im1;
-            load_parts(a + 2 * t, re0, im0);
-            load_parts(b + 2 * t, re1, im1);
-            y[2 * v].re = re0 = a_re.add(re0, repeated);
-            y[2 * v].im = im0 = a_im.add(im0, repeated);
-            y[2 * v + 1].re = re1 = b_re.add(re1, repeated);
-            y[2 * v + 1].im = im1 = b_im.add(im1, repeated);
-            ab.add(re0, im0, re1, im1);
+        const auto each_vector = [&](auto take) HWY_ATTR {
+            for (size_t v = way; v < whole; v += ways)
+                take(y + 2 * v, v * lanes, 0);
+            if (whole < vectors)
+                take(y + 2 * whole, in.count - lanes, vectors * lanes - in.count);
         };
-        for (size_t v = way; v < whole; v += ways)
-            take(v, v * lanes, 0);
-        if (whole < vectors)
-            take(whole, in.count - lanes, vectors * lanes - in.count);
-        save(left[j], a_re.squares + a_im.squares, hn::Zero(d), in.replace);
-        save(left[j + 1], a_re.values, a_im.values, in.replace);
-        ab.save_to(right[j], in.replace);
-        save(right[j + 1], b_re.squares + b_im.squares, hn::Zero(d), in.replace);
-        save(right[j + 2], b_re.values, b_im.values, in.replace);
+        channel_sum a(in, j);
+        if (j + 1 == in.channels) { // The tiles pair it with leftovers, whose sums nobody reads.
+            each_vector([&](parts* to, size_t t, size_t repeated) HWY_ATTR {
+                vector re, im;
+                a.add(t, repeated, re, im);
+                to->re = re, to->im = im;
+            });
+        } else {
+            channel_sum b(in, j + 1);
+            product_sum ab;
+            each_vector([&](parts* to, size_t t, size_t repeated) HWY_ATTR {
+                vector a_re, a_im, b_re, b_im;
+                a.add(t, repeated, a_re, a_im);
+                b.add(t, repeated, b_re, b_im);
+                to[0].re = a_re, to[0].im = a_im, to[1].re = b_re, to[1].im = b_im;
+                ab.add(a_re, a_im, b_re, b_im);
+            });
+            ab.save_to(right[j], in.replace);
+            b.save_to(right + j + 1, in.replace);
+        }
+        a.save_to(left + j, in.replace);
 
         for (size_t i = 0; i < j; i += 2, tile++) {
             const parts* x = split + i * vectors;
@@ -136,14 +186,7 @@ HWY_INLINE void sum_way(const chunk& in, size_t ways, size_t way, parts* split, 
             product_sum s00, s01, s10, s11;
             for (size_t v = way; v < vectors; v += ways) {
                 __builtin_prefetch(ahead + v * lanes / 2, 0, 2);
-                vector x0_re = once(x[2 * v].re), x1_re = once(x[2 * v + 1].re);
-                vector x0_im = once(x[2 * v].im), x1_im = once(x[2 * v + 1].im);
-                vector y0_re = once(y[2 * v].re), y1_re = once(y[2 * v + 1].re);
-                vector y0_im = once(y[2 * v].im), y1_im = once(y[2 * v + 1].im);
-                s00.add(x0_re, x0_im, y0_re, y0_im);
-                s01.add(x0_re, x0_im, y1_re, y1_im);
-                s10.add(x1_re, x1_im, y0_re, y0_im);
-                s11.add(x1_re, x1_im, y1_re, y1_im);
+                add_tile(x + 2 * v, y + 2 * v, s00, s01, s10, s11);
             }
             s00.save_to(left[i], in.replace);
             s10.save_to(left[i + 1], in.replace);
@@ -187,8 +230,11 @@ void sum_chunk(const chunk in, float* scratch, float* partial, std::complex<doub
     for (size_t way = 0; way < ways; way++, sums += stride) {
         sum_way(in, ways, way, split, sums);
         for (size_t n = 0; totals && n < entries; n++) {
+            vector low = sums[n].re, high = sums[n].im;
+            transpose(low, high);
             complex values[lanes];
-            hn::StoreInterleaved2(sums[n].re, sums[n].im, d, reinterpret_cast<float*>(values));
+            hn::StoreU(low, d, reinterpret_cast<float*>(values));
+            hn::StoreU(high, d, reinterpret_cast<float*>(values) + lanes);
             for (size_t first = 0; first < lanes; first += width)
                 for (size_t lane = 0; lane < width; lane++)
                     totals[n * in.bands + way * lanes + lane] += values[first + lane];

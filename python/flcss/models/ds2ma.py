@@ -25,8 +25,6 @@ def correlations(samples: np.ndarray, lags: int) -> np.ndarray:
 
 
 class Ds2ma(nn.Module):
-    """Computes in bfloat16, which doubles its speed on processors that have it."""
-
     def __init__(self, channels: int, lags: int) -> None:
         super().__init__()
         first, second, third, fourth = convolutions = [
@@ -48,7 +46,5 @@ class Ds2ma(nn.Module):
         self.dense.weight.data = shared.repeat(1, self.places)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
-            maps = self.convolutions(features.float().contiguous(memory_format=torch.channels_last))
-            hidden = self.dense(maps.permute(0, 2, 3, 1).flatten(1) / self.places)
-        return self.head(hidden.float())[:, 0]
+        maps = self.convolutions(features.float().contiguous(memory_format=torch.channels_last))
+        return self.head(self.dense(maps.permute(0, 2, 3, 1).flatten(1) / self.places))[:, 0]

@@ -33,7 +33,7 @@ class Settings:
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # from samples [n, P, N]
 
-FULL = Settings(examples=28_000, windows=3000)
+FULL = Settings(examples=10_000, windows=3000)
 QUICK = Settings(examples=300, windows=400)
 
 
