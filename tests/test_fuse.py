@@ -148,7 +148,7 @@ def test_refuses_bad_trust(cli, text):
         ("a.csv --deadline 1", "--listen"),
         ("a.csv --rule k-of-n --k 2", "lower"),
         ("a.csv --k 1", "k-of-n"),
-        ("a.csv --output a.csv --overwrite", "also an input"),
+        ("a.csv --output a.csv --overwrite", "is being read"),
         ("a.csv --output out.txt", "out.txt is neither"),
         ("--listen 0.0.0.0:5750", "flcss keys"),
         ("--listen nonsense", "HOST:PORT"),
@@ -228,3 +228,11 @@ def test_memory_does_not_grow_with_the_files(cli):
 
     peak(1)
     assert peak(25_000) < 1.3 * peak(7000)
+
+
+def test_the_summarys_trust_is_that_of_all_frequencies(cli):
+    other = node(Path("b.jsonl"), np.zeros(100))
+    other.write_text(other.read_text().replace("602000000", "610000000"))
+    out = cli("fuse", node("a.jsonl", np.zeros(100)), other).out
+    assert "mean of 2 frequencies" in out
+    assert out.count("0.500") == 2

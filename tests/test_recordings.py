@@ -272,3 +272,11 @@ def test_real_raw_and_real_valued_recordings(recordings):
     assert len(samples) == 1048576
     assert samples[381952:394240].var() > 4 * samples[:380000].var()
     refused(r"real-valued samples \(ri16_le\)", recordings / "sigmf-logo/sigmf_logo.sigmf-meta")
+
+
+def test_a_count_may_be_a_whole_float(tmp_path):
+    path = sigmf(tmp_path / "a", np.arange(300)[None] / 1024j)
+    part = open_recording(path, start=1e2, count=5e1).read()
+    np.testing.assert_array_equal(part, open_recording(path).read(100, 50))
+    with pytest.raises(InputError, match="whole numbers"):
+        open_recording(path, count=5.5)

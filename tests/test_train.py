@@ -109,3 +109,9 @@ def test_the_flowgraphs_scores_are_pytorchs(name, channels, tmp_path):
     expected = Detector(calibration, in_torch)(measure(samples, scene.window, bands)).score
     assert expected.std() > 0.5
     np.testing.assert_allclose(sink.data(), expected, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("duty", [0, 1])
+def test_a_scene_needs_idle_and_busy_windows(cli, duty):
+    scene = "--channels", 2, "--window", 100, "--duty", duty, "--examples", 200
+    assert "of each kind" in cli("train", *scene, "--output", "m.onnx", status=2).err

@@ -255,3 +255,13 @@ def test_the_real_5g_carrier(cli, recordings):
     print("carrier, beyond it, between bursts:", *(f"{each.mean():.3f}" for each in found))
     assert found[0].mean() > 0.99
     assert found[1].mean() < 0.2 and 0.05 < found[2].mean() < 0.2
+
+
+@pytest.mark.parametrize("subbands", [2, 4, 8, 16, 24, 64])
+@pytest.mark.parametrize("nodes", [1, 4])
+def test_a_signal_over_half_the_band_leaves_the_rest_free(subbands, nodes):
+    rows = np.random.default_rng(2).standard_normal((2000, nodes, subbands), np.float32)
+    taken = np.roll(np.arange(subbands) < subbands // 2, subbands // 4)
+    busy = (SubbandDetector(nodes, subbands)(rows + np.float32(10) * taken) > BUSY).mean(axis=0)
+    assert busy[taken].min() == 1
+    assert busy[~taken].max() < 0.14

@@ -2,7 +2,7 @@
 """Writing results without losing any."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +21,19 @@ def refuse_existing(path: PathLike, overwrite: bool) -> None:
         raise InputError(f"{path} exists already; choose another name or pass --overwrite.")
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist; create it first.")
+
+
+def refuse_inputs(outputs: Iterable[Path | None], inputs: Iterable[PathLike | None]) -> None:
+    """Guards the files that a command reads, which not even --overwrite may replace."""
+    read = {form for path in filter(None, inputs) for form in (Path(path).resolve(), _entry(path))}
+    for output in filter(None, outputs):
+        if _entry(output) in read:
+            raise InputError(f"{output} is being read; give the output another name.")
+
+
+def _entry(path: PathLike) -> Path:
+    """A link itself, as replacing it leaves its target alone."""
+    return Path(path).parent.resolve() / Path(path).name
 
 
 @contextmanager

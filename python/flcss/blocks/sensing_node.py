@@ -119,11 +119,14 @@ class _Scorer(InferenceBlock):
             self.detector.forget()
         if tags and clock.rate:
             receiver = self.detector.calibration.receiver
+            calibrated = (receiver.frequency or 0) + (receiver.offset or 0)
             self._refusal = ""
             if receiver.differs("rate", clock.rate * clock.window):
                 self._refusal = "rate differs from calibration"
             elif self._wanted and clock.frequency and not self._wanted.is_at(clock.frequency):
                 self._refusal = "tuned elsewhere"
+            elif self._wanted and not clock.frequency and not self._wanted.is_at(calibrated):
+                self._refusal = "frequency not known"
 
     def infer(
         self, covariances: NDArray[Any], means: NDArray[Any], /, *samples: NDArray[Any]

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import InputError
-from ..files import refuse_existing
+from ..files import refuse_existing, refuse_inputs
 from . import options, select_options, wideband
 from .source_options import OpenSource, source_options
 
 if TYPE_CHECKING:
-    from ..detection import Windows
+    from ..detection import Calibration, Model, Windows
     from ..io.source import Source
+    from ..receiver import Receiver
 
 REFERENCES = click.Choice(["terminated", "empty-channel"])
 RADIO_WINDOWS = 2000  # unless --count or --pfa asks for more
@@ -66,8 +67,7 @@ def command(
 
     from ..channel_calibrations import save_calibrations
     from ..channels import parse_channels
-    from ..detection import Calibration, Detector, bursts, default_bands, load_model
-    from ..io.recordings import Recording
+    from ..detection import Detector, default_bands, load_model
 
     refuse_existing(output, overwrite)
     if bands and subbands:
@@ -77,8 +77,7 @@ def command(
     selected = parse_channels(select) if select else []
     chosen = None if subbands else load_model(model)
     source = open_source(frequency=selected[0].frequency if selected else None)
-    if isinstance(source, Recording):
-        source.refuse_as_output(output)
+    refuse_inputs([output], [*source.files, model])
     if asked := source.live and not (reference or quietest):
         _ask_for_reference()
     channels = source.receiver.channels
@@ -95,16 +94,11 @@ def command(
         split = bands or default_bands(channels, length)
         keep_samples = chosen is not None and chosen.features.use_samples
         captured, halves = _capture(part, length, split, subbands, wanted, keep_samples, pfa)
-        whole = np.isfinite(captured.powers).all(axis=1)
-        # A few windows are lost to overflows; many would be another fault, which fit() names.
-        noise = captured[whole] if 2 * whole.sum() > len(captured) else captured
-        if quietest:
-            Calibration(noise, part.receiver)  # names what is wrong with useless samples
-            noise = noise[bursts.quietest(noise)]
-        calibration = Calibration.fit(noise, chosen, part.receiver, bool(subbands))
-        if not quietest:
-            # A burst as short as a window looks like an impulse, until it fills both halves.
-            bursts.refuse_bursts(halves[np.isfinite(halves.powers).all(axis=1)])
+        try:
+            calibration = _fit(captured, halves, part.receiver, chosen, bool(subbands), quietest)
+        except InputError as error:
+            raise InputError(f"{name}: {error}" if selected else error) from error
+        noise = calibration.noise
         calibration.check_pfa(pfa)
         if chosen:
             Detector(calibration, chosen)  # finds out now whether the model can be calibrated
@@ -118,6 +112,31 @@ def command(
     save_calibrations(calibrations, output, overwrite)
     lowest = max(each.lowest_pfa for each in calibrations)
     click.echo(f"It supports false-alarm rates down to {lowest:.2g}.")
+
+
+def _fit(
+    captured: "Windows",
+    halves: "Windows",
+    receiver: "Receiver",
+    model: "Model | None",
+    wide: bool,
+    quietest: bool,
+) -> "Calibration":
+    import numpy as np
+
+    from ..detection import Calibration, bursts
+
+    whole = np.isfinite(captured.powers).all(axis=1)
+    # A few windows are lost to overflows; many would be another fault, which fit() names.
+    noise = captured[whole] if 2 * whole.sum() > len(captured) else captured
+    if quietest:
+        Calibration(noise, receiver)  # names what is wrong with useless samples
+        noise = noise[bursts.quietest(noise)]
+    calibration = Calibration.fit(noise, model, receiver, wide)
+    if not quietest:
+        # A burst as short as a window looks like an impulse, until it fills both halves.
+        bursts.refuse_bursts(halves[np.isfinite(halves.powers).all(axis=1)])
+    return calibration
 
 
 def _ask_for_reference() -> None:
@@ -146,7 +165,7 @@ def _capture(
     from ..blocks.window_sink import WindowSink
     from ..detection.calibration import MOST_BYTES
     from ..detection.score_map import EXCEEDANCES
-    from .terminal import progress
+    from .terminal import watched_progress
 
     channels = source.receiver.channels
     values = subbands or bands * channels**2 + keep_samples * channels * window
@@ -161,13 +180,10 @@ def _capture(
     ports = source.connect(top)
     sink = WindowSink(top, ports, window, subbands or bands, count, keep_samples, bool(subbands))
     halves = WindowSink(top, ports, max(window // 2, 16), max(bands // 2, 1), count * 2)
-    with progress("Calibrating", count) as advance:
-        shown = 0
+    with watched_progress("Calibrating", count, lambda: sink.count) as refresh:
 
         def tick() -> bool:
-            nonlocal shown
-            advance((now := sink.count) - shown)
-            shown = now
+            refresh()
             return sink.full and halves.full
 
         run(top, tick)

@@ -120,13 +120,14 @@ def _recorded(
 ) -> dict[float | None, "Trial"]:
     from ..detection import Calibration, Detector
     from ..evaluation.trials import recorded
-    from ..io.recordings import open_recording
+    from ..io.recordings import open_recording, refuse_repeats
 
     calibration = Calibration.load(calibration_path)
     # A file is a recording of its own if it has all the channels, and else some channels of one.
     whole = open_recording(paths[:1], count=1).receiver.channels == calibration.channels
     groups = [(path,) for path in paths] if whole else [paths]
     recordings = [open_recording(group, start=start, count=count) for group in groups]
+    refuse_repeats(dataset for recording in recordings for dataset in recording.datasets)
     for recording in recordings:
         calibration.check_receiver(recording.receiver)
     calibration.check_pfa(pfa)

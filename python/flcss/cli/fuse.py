@@ -8,7 +8,7 @@ import click
 
 from .._kernels import Fusion
 from ..errors import InputError
-from ..files import atomic_path, refuse_existing
+from ..files import atomic_path, refuse_existing, refuse_inputs
 from . import options
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -103,12 +103,10 @@ def command(
         raise InputError("--keys, --node, --deadline and --duration need --listen; leave them out.")
     if files and (k or 0) > len(files):
         raise InputError(f"--k {k} is more than the {len(files)} nodes; lower it.")
-    inputs = {path.resolve() for path in (*files, labels) if path}
     for path in filter(None, (output, save_trust)):
         refuse_existing(path, overwrite)
-        if path.resolve() in inputs:
-            raise InputError(f"{path} is also an input; choose another name.")
-        inputs.add(path.resolve())
+    refuse_inputs([output], [*files, labels, trust, save_trust])
+    refuse_inputs([save_trust], [*files, labels])
 
     centre = Centre(rule, pfa, k or 0, 10 * clock_error, None if files else deadline)
     tally = Tally(centre)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The status line and the summary of `flcss fuse`."""
 
+import math
 import sys
 import time
 from collections import Counter
@@ -26,33 +27,39 @@ class Tally:
     def __init__(self, centre: Centre) -> None:
         self._centre = centre
         self._states = np.zeros(3, np.int64)  # idle, busy, unknown
-        self._trust: dict[str, float] = {}
+        self._trust: dict[float | None, dict[str, float]] = {}  # the latest on each frequency
         self._told: set[tuple[str, str]] = set()
         self.dropped: Counter[str] = Counter()  # by the receiver
 
     def follow(self, decisions: Iterable[Fused | None], write: Callable[[Fused], None]) -> None:
-        last, show_at = None, 0.0
+        show_at = 0.0
         with progress("Fusing", None, self._status) as advance:
             for fused in decisions:
                 if fused:
                     write(fused)
                     self._states += np.bincount(fused.state % 3, minlength=3)
-                    last = fused
+                    self._note_trust(fused)
                 if time.monotonic() > show_at:
                     show_at = time.monotonic() + 0.25
                     advance(0)
                     if fused is None:
                         self._tell_news()
-        if last:
-            self._trust = dict(zip(last.nodes, last.trust[-1], strict=True))
+
+    def _note_trust(self, fused: Fused) -> None:
+        frequencies, from_end = np.unique(fused.frequency[::-1], return_index=True)
+        for frequency, shares in zip(frequencies.tolist(), fused.trust[-1 - from_end], strict=True):
+            key = None if math.isnan(frequency) else frequency
+            self._trust[key] = dict(zip(fused.nodes, shares.tolist(), strict=True))
 
     def print(self) -> None:
         rows = []
         for name, condition in self._conditions():
             counts = self._centre.kernel.counts(self._centre.nodes[name])
             figures = (f"{counts[key]:,}" for key in ("taken", *LOSSES))
-            rows.append([name, f"{self._trust.get(name, 0):.3f}", condition, *figures])
-        header = ["Node", "Trust", "Condition", "Windows", *map(str.title, LOSSES)]
+            trust = np.mean([each.get(name, 0) for each in self._trust.values()] or [0])
+            rows.append([name, f"{trust:.3f}", condition, *figures])
+        several = f", mean of {len(self._trust)} frequencies" if len(self._trust) > 1 else ""
+        header = ["Node", f"Trust{several}", "Condition", "Windows", *map(str.title, LOSSES)]
         print_table(self._verdicts(), header, rows)
         for name, condition in self._conditions():
             if condition in NOTES and condition != "absent":

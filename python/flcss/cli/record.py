@@ -42,15 +42,16 @@ def command(
     from ..blocks.runner import run
     from ..blocks.sigmf_sink import sigmf_sink
     from ..errors import InputError
+    from ..files import refuse_inputs
     from ..io.recordings import Recording
     from ..io.sigmf_writer import SigmfWriter
-    from .terminal import progress
+    from .terminal import watched_progress
 
     source = open_source()
     receiver, busy = source.receiver, None if label is None else label == "busy"
     writer = SigmfWriter(output, receiver, overwrite, description, written_as, busy)
+    refuse_inputs([writer.path, writer.data_path], source.files)
     if isinstance(source, Recording):
-        source.refuse_as_output(writer.path, writer.data_path)
         for span in source.labels() if label is None else []:
             writer.label(span.start, span.stop - span.start, span.busy)
 
@@ -65,15 +66,11 @@ def command(
         breaks = max(writer.captures - 1, 0)
         return f"{receiver.channels} × {writer.length} samples{seconds}, breaks: {breaks}"
 
-    with writer, progress("Recording", source.length, status) as advance:
-        shown = 0
-
-        def tick() -> None:
-            nonlocal shown
-            advance((length := writer.length) - shown)
-            shown = length
-
-        run(top, tick)
+    with (
+        writer,
+        watched_progress("Recording", source.length, lambda: writer.length, status) as refresh,
+    ):
+        run(top, refresh)
     if not writer.length:
         raise InputError("No samples came, so nothing was written; let it run longer.")
     click.echo(f"{writer.path}: {status()}")

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..errors import InputError
+from ..files import refuse_inputs
 from . import options, select_options
 from .report_options import OpenSender, report_options
 from .source_options import OpenSource, source_options
@@ -57,9 +58,10 @@ def command(
     from ..channel_calibrations import calibration_for, load_calibrations
     from ..channels import parse_channel
     from ..io.decisions import DecisionWriter
+    from ..io.selection import band_of
     from ..occupancy import Occupancy
     from ..tally import Tally
-    from .terminal import print_table, progress
+    from .terminal import print_table, watched_progress
 
     if calibration is None:
         raise InputError(
@@ -72,7 +74,9 @@ def command(
     noise = calibration_for(calibrations, wanted)
     noise.check_pfa(pfa)
     source = select_options.open_calibrated(open_source, noise, wanted)
-    noise = calibration_for(calibrations, wanted, source.receiver.frequency)
+    refuse_inputs([output, plot], [*source.files, calibration, model])
+    if wanted:
+        noise = calibration_for(calibrations, wanted, band_of(source.receiver)[0])
     window = noise.window * noise.receiver.decimation  # in the source's samples
     if source.length is not None and source.length < window:
         raise InputError(f"{source.length} samples are less than one window of {window}.")
@@ -100,7 +104,9 @@ def command(
         if annotate:
             from ..io.annotations import AnnotationWriter
 
-            annotations = AnnotationWriter(annotate, source, window, pfa, overwrite)
+            annotations = AnnotationWriter(
+                annotate, source, window, pfa, overwrite, noise.receiver.width
+            )
             writers.append(stack.enter_context(annotations))
         if plot:
             from ..io.plot import Plot
@@ -109,21 +115,19 @@ def command(
             kind = SubbandPlot if noise.wideband else Plot
             writers.append(stack.enter_context(kind(plot, source, window, pfa, overwrite)))
             writers[-1].connect(top, ports[0])
-        if output:  # last, so that no refusal leaves an empty file
+        if output:
             writers.append(stack.enter_context(DecisionWriter(output, pfa, overwrite)))
         sink = score_sink(lambda scores: [each.write(scores) for each in writers], subbands)
         top.connect(decider, sink)
 
+        def status() -> str:
+            return "; ".join([tally.status(), *map(str, senders)])
+
         total = source.length and source.length // window
-        with progress(
-            "Sensing", total, lambda: "; ".join([tally.status(), *map(str, senders)])
-        ) as advance:
-            shown = 0
+        with watched_progress("Sensing", total, lambda: tally.windows, status) as refresh:
 
             def tick() -> None:
-                nonlocal shown
-                advance((now := tally.windows) - shown)
-                shown = now
+                refresh()
                 if changed() and decider.try_model(model):
                     click.echo(f"Took up the new {model}.", err=True)
 

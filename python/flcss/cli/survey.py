@@ -9,7 +9,7 @@ import click
 
 from ..channels import parse_channels
 from ..errors import InputError
-from ..files import refuse_existing
+from ..files import refuse_existing, refuse_inputs
 from . import options, select_options
 from .report_options import OpenSender, report_options
 from .source_options import OpenSource, source_options
@@ -69,7 +69,6 @@ def command(
     import numpy as np
 
     from ..channel_calibrations import calibration_for, load_calibrations
-    from ..io.recordings import Recording
     from ..scores import Scores
     from ..survey.finding import Row
     from ..survey.report import Summary, SurveyWriter
@@ -84,8 +83,7 @@ def command(
     source = select_options.open_calibrated(
         open_source, calibration_for(calibrations, first), first
     )
-    if isinstance(source, Recording):
-        source.refuse_as_output(*filter(None, (output, plot)))
+    refuse_inputs([output, plot], [*source.files, calibration])
     schedule = Schedule(
         dwell,
         select_options.may_retune(source),

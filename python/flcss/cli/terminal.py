@@ -36,6 +36,22 @@ def progress(
         yield lambda steps: bars.update(task, advance=steps, status=status())
 
 
+@contextmanager
+def watched_progress(
+    description: str, total: int | None, done: Callable[[], int], status: Callable[[], str] = str
+) -> Iterator[Callable[[], None]]:
+    """For work in other threads: gives the function that brings the bar up to `done()`."""
+    with progress(description, total, status) as advance:
+        shown = 0
+
+        def refresh() -> None:
+            nonlocal shown
+            before, shown = shown, done()
+            advance(shown - before)
+
+        yield refresh
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Prints names in the first column, and figures, aligned right, in the others."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

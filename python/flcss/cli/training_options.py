@@ -51,10 +51,11 @@ def read_examples(
     sensed: bool = False,
 ) -> tuple[list["Examples"], int]:
     """The labelled windows of each recording, and the channel count for a network that has one."""
-    from ..io.recordings import open_recording
+    from ..io.recordings import open_recording, refuse_repeats
     from ..models.examples import recorded
 
     recordings = [open_recording(path) for path in paths]
+    refuse_repeats(dataset for recording in recordings for dataset in recording.datasets)
     channels = channels or recordings[0].receiver.channels
     for recording in recordings:
         if chosen.fixed_geometry and recording.receiver.channels != channels:

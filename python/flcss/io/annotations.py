@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import InputError
-from ..files import PathLike, refuse_existing
+from ..files import PathLike, refuse_existing, refuse_inputs
 from ..scores import Scores, State, decide
 from .recordings import Recording
 from .recordings.labels import SENSE
@@ -47,27 +47,36 @@ class AnnotationWriter:
     """Annotates each run of busy or unknown windows, in each sub-band if the scores have them.
 
     Viewers look for the samples under the metadata's name. They get a link to the original where
-    that is one file of nothing but samples, and otherwise a copy.
+    that is one file of nothing but samples, and otherwise a copy. `width` is that of a channel
+    that was filtered out of the band.
     """
 
     def __init__(
-        self, path: PathLike, source: Source, window: int, pfa: float, overwrite: bool = False
+        self,
+        path: PathLike,
+        source: Source,
+        window: int,
+        pfa: float,
+        overwrite: bool = False,
+        width: float | None = None,
     ) -> None:
         if not isinstance(source, Recording):
             raise InputError("Only a recording can be annotated; make one with `flcss record`.")
         self.path = meta_path(path)
         self._data_path = self.path.with_suffix(DATA)
-        source.refuse_as_output(self.path, self._data_path)
+        refuse_inputs([self.path, self._data_path], source.files)
         refuse_existing(self.path, overwrite)
         refuse_existing(self._data_path, overwrite)
         self._recording, self._window, self._pfa, self._overwrite = source, window, pfa, overwrite
         self._runs: list[_Runs] = []
-        self._stop = source.start
+        self._start = self._stop = source.start
+        self._width = width or source.receiver.rate
 
     def write(self, scores: Scores) -> None:
         assert scores.sample is not None
         states = decide(scores.score, self._pfa).reshape(len(scores), -1).T
-        self._runs = self._runs or [_Runs() for _ in states]
+        if not self._runs:  # A filter holds back the first samples, which are then not judged.
+            self._runs, self._start = [_Runs() for _ in states], int(scores.sample[0])
         for runs, own in zip(self._runs, states, strict=True):
             runs.add(scores.sample, own, scores.frequency)
         end = self._recording.start + self._recording.length
@@ -83,14 +92,13 @@ class AnnotationWriter:
         fields = metadata["global"]
         others = [each for each in fields.get("core:extensions", []) if each["name"] != "flcss"]
         fields["core:extensions"] = [*others, EXTENSION]
-        fields[SENSED] = [self._recording.start + shift, self._stop + shift]
+        fields[SENSED] = [self._start + shift, self._stop + shift]
         kept = [each for each in metadata["annotations"] if each.get("core:generator") != SENSE]
         made = [self._annotations(band, shift) for band in range(len(self._runs))]
         merged = heapq.merge(sorted(kept, key=START), *made, key=START)
         save_metadata(self.path, metadata | {"annotations": merged})
 
     def _annotations(self, band: int, shift: int) -> Iterator[dict[str, Any]]:
-        rate = self._recording.receiver.rate
         lower, upper = ((band + step) / len(self._runs) - 0.5 for step in (0, 1))
         for start, stop, state, frequency in self._runs[band].until(self._stop):
             if state == State.IDLE:
@@ -101,9 +109,9 @@ class AnnotationWriter:
                 "core:label": State(state).name.lower(),
                 "core:generator": SENSE,
             }
-            if rate:  # Some viewers draw nothing without edges. They put an unknown centre at 0.
-                annotation["core:freq_lower_edge"] = (frequency or 0) + lower * rate
-                annotation["core:freq_upper_edge"] = (frequency or 0) + upper * rate
+            if self._width:  # Some viewers draw nothing without edges, and put no centre at 0.
+                annotation["core:freq_lower_edge"] = (frequency or 0) + lower * self._width
+                annotation["core:freq_upper_edge"] = (frequency or 0) + upper * self._width
             yield annotation
 
     def _can_link(self) -> bool:

@@ -6,15 +6,16 @@ import io
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..files import PathLike, atomic_path, refuse_existing
+from ..files import PathLike
 from ..fused import Fused
 from ..scores import Scores, decide, threshold
+from .line_file import LineFile
 
 VERSION = 1  # stands in a file's first record only
 COLUMNS = ["sample", "time", "duration", "frequency", "score", "state", "reason", "version"]
@@ -28,31 +29,16 @@ def is_csv(path: Path) -> bool:
     return path.suffix.lower() == ".csv"
 
 
-class DecisionWriter:
-    """Appends each batch in one write of whole lines, so that a reader can follow the file."""
-
+class DecisionWriter(LineFile):
     def __init__(self, path: PathLike, pfa: float = 0.1, overwrite: bool = False) -> None:
-        self._path = Path(path)
-        self._csv = is_csv(self._path)
+        self._csv = is_csv(Path(path))
         self._null = "" if self._csv else "null"
         self._quote: Callable[[str], str] = _csv_text if self._csv else json.dumps
         threshold(pfa)
         self._pfa = pfa
-        refuse_existing(path, overwrite)
-        self._file = self._path.open("wb" if overwrite else "xb", buffering=0)
         self._nodes: Sequence[str] = ()
         self._first = True
-        if self._csv:
-            self._append(self._header())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._file.close()
+        super().__init__(path, overwrite, self._columns() if self._csv else "")
 
     def write(self, batch: Scores | Fused) -> None:
         """Writes a node's scores, or a centre's decisions with each node's trust."""
@@ -89,7 +75,7 @@ class DecisionWriter:
         if self._first:
             lines[0] = self._line(*shape, known[0], first=True)
             self._first = False
-        self._append("".join(lines.tolist()) % tuple(cells.ravel().tolist()))
+        self.append("".join(lines.tolist()) % tuple(cells.ravel().tolist()))
 
     def _line(self, counted: bool, timed: bool, known: bool, first: bool = False) -> str:
         """A record's template. `%.0s` swallows a value that this record does not show."""
@@ -116,39 +102,22 @@ class DecisionWriter:
         texts = [repr(value) if np.isfinite(value) else self._null for value in few.tolist()]
         return np.array(texts, object)[which]
 
-    def _header(self) -> str:
+    def _columns(self) -> str:
         return ",".join([*COLUMNS, *(_csv_text(f"trust.{name}") for name in self._nodes)]) + "\n"
 
     def _name_nodes(self, nodes: Sequence[str]) -> None:
         """Nodes only ever join. A CSV file is then copied, to give its earlier rows the columns."""
         joined = len(nodes) - len(self._nodes)
         self._nodes = nodes
-        if not (self._csv and joined):
-            return
-        with (
-            atomic_path(self._path, overwrite=True) as temporary,
-            self._path.open("rb") as narrow,
-            temporary.open("wb") as wide,
-        ):
+
+        def widen(narrow: BinaryIO, wide: BinaryIO) -> None:
             narrow.readline()
-            wide.write(self._header().encode())
+            wide.write(self._columns().encode())
             while rows := narrow.read(1 << 20):
                 wide.write(rows.replace(b"\n", b"," * joined + b"\n"))
-        self._file.close()
-        self._file = self._path.open("ab", buffering=0)
 
-    def _append(self, lines: str) -> None:
-        data, written = lines.encode(), 0
-        try:
-            while written < len(data):
-                written += self._file.write(data[written:])
-        except OSError as error:
-            if cut_short := written - (data.rfind(b"\n", 0, written) + 1):
-                self._file.truncate(self._file.seek(-cut_short, io.SEEK_CUR))
-            raise InputError(
-                f"Cannot write more of {self._path} ({error.strerror}); make room, or name a "
-                "file on another disk."
-            ) from error
+        if self._csv and joined:
+            self.rewrite(widen)
 
 
 def _decimal(nanoseconds: NDArray[np.int64]) -> list[NDArray[np.int64]]:

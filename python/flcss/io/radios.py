@@ -36,7 +36,7 @@ class Tuned(NamedTuple):
 class Radio:
     """A set-up radio. Its stream ends in an error if the radio falls silent."""
 
-    live = True
+    live, files = True, ()
 
     def __init__(self, address: str, driver: Driver, start: int, count: int | None) -> None:
         self.block, self.receiver, self.length = driver.block, driver.receiver, count

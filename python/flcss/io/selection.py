@@ -16,6 +16,7 @@ from .source import Port, Source
 class Selection:
     def __init__(self, source: Source, channel: Channel, tuning: float) -> None:
         self._source, self.live, self.channel = source, source.live, channel
+        self.files = source.files
         self.receiver = replace(
             source.receiver,
             frequency=tuning,

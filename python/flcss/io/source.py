@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a command needs of a radio or a recording."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from ..receiver import Receiver
@@ -19,6 +21,10 @@ class Source(Protocol):
     @property
     def length(self) -> int | None:
         """The samples a channel that will come, if that is known."""
+
+    @property
+    def files(self) -> Sequence[Path]:
+        """Those that it reads."""
 
     def connect(self, top: Any) -> list[Port]:
         """Adds the source to a top block, and gives one tagged complex stream for each channel."""

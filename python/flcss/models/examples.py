@@ -19,6 +19,7 @@ from .architectures import Architecture
 from .training import Examples
 
 NOISE_WINDOWS = 500  # that set the whitening, and are never examples
+FEWEST_OF_A_KIND = 10  # so that a fifth can both set a threshold and measure it
 MIN_IDLE, MIN_BUSY = 150, 20
 MAX_BYTES = 1 << 30  # of features, in one set
 CHUNK = 1 << 20  # samples read at a time, over all channels
@@ -93,6 +94,11 @@ def hold_out(sets: Sequence[Examples]) -> tuple[list[Examples], list[Examples]]:
     """Splits off the last fifth of each set's idle and busy windows: neighbours are alike."""
     kept, held = [], []
     for part in sets:
+        if min(busy := part.busy.sum(), len(part) - busy) < FEWEST_OF_A_KIND:
+            raise InputError(
+                f"{busy} of {len(part)} windows are busy, and training needs {FEWEST_OF_A_KIND} "
+                "of each kind; change --duty or --dwell, or raise --examples."
+            )
         late = np.zeros(len(part), bool)
         for rows in (np.flatnonzero(part.busy), np.flatnonzero(~part.busy)):
             late[rows[len(rows) * 4 // 5 :]] = True

@@ -18,7 +18,8 @@ from .wideband import PatternCnn, SubbandNetwork
 
 PAPER_SNRS_DB = range(-20, 1)
 NODES = 1, 1, 1, 1, 2, 3, 4, 6, 8, 16, 16, 16, 32
-# Transmitters, and the range of their widths in sub-bands. None stands for the paper's patterns.
+SUBBANDS = *[30] * 14, 2, 4, 6, 8, 12, 16, 20  # A model must see close edges to serve them.
+# Transmitters, and the range of their widths in sub-bands of 30. None stands for the paper's patterns.
 SIGNALS = [
     *[(1, None)] * 4,
     *[(1, widths) for widths in ((1, 1), (2, 8), (8, 16), (16, 30))],
@@ -26,7 +27,7 @@ SIGNALS = [
     (2, (4, 14)),
 ]
 SCENE_WINDOWS = 100
-NETWORK_EFFORT, CNN_EFFORT = (400_000, 4), (21_000, 10)  # examples and epochs
+NETWORK_EFFORT, CNN_EFFORT = (600_000, 4), (21_000, 10)  # examples and epochs
 SGD = partial(torch.optim.SGD, momentum=0.9, weight_decay=3e-3)
 
 Advance = Callable[[int], None]
@@ -50,19 +51,24 @@ def paper_examples(scene: WideScene, count: int, seed: int) -> Examples:
 
 
 def varied_examples(count: int, seed: int) -> list[Examples]:
-    """Windows of many scenes, as one set for each number of nodes."""
+    """Windows of many scenes, as one set for each number of nodes and sub-bands."""
     rng = np.random.default_rng(seed)
-    parts: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
+    parts: dict[tuple[int, int], list[tuple[np.ndarray, np.ndarray]]] = {}
     for nodes in np.resize(NODES, -(-count // SCENE_WINDOWS)).tolist():
-        parts.setdefault(nodes, []).append(_varied_scene(rng, nodes))
+        shape = nodes, int(rng.choice(SUBBANDS))
+        parts.setdefault(shape, []).append(_varied_scene(rng, *shape))
     return [Examples(*map(np.concatenate, zip(*part, strict=True))) for part in parts.values()]
 
 
-def _varied_scene(rng: np.random.Generator, nodes: int) -> tuple[np.ndarray, np.ndarray]:
+def _varied_scene(
+    rng: np.random.Generator, nodes: int, subbands: int
+) -> tuple[np.ndarray, np.ndarray]:
     transmitters, widths = SIGNALS[rng.integers(len(SIGNALS))]
+    if widths:
+        widths = -(-widths[0] * subbands // 30), -(-widths[1] * subbands // 30)
     scene = WideScene(
         nodes,
-        subbands=30,
+        subbands,
         samples=int(rng.choice([8, 20, 30, 120])),
         transmitters=transmitters,
         widths=widths,
@@ -71,7 +77,7 @@ def _varied_scene(rng: np.random.Generator, nodes: int) -> tuple[np.ndarray, np.
         ripple_db=rng.choice([0, 0, 0, 1, 3]),
     )
     shape = SCENE_WINDOWS, transmitters
-    limit_db = -5 * np.log10(scene.samples * np.mean(widths or 12) * nodes**1.8)
+    limit_db = -5 * np.log10(scene.samples * np.mean(widths or 0.4 * subbands) * nodes**1.8)
     strong = rng.random(shape) < 0.12
     above_db = np.where(strong, rng.uniform(9, 45, shape), rng.uniform(-1, 9, shape))
     energies, busy = scene.draw(rng, SCENE_WINDOWS, limit_db + above_db)

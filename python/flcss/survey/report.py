@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Self
+from types import SimpleNamespace
 
 import numpy as np
 
 from ..channels import Channel
+from ..io.line_file import LineFile
 from ..scores import State, decide
 from .finding import Occupancy, Row
 
@@ -27,25 +28,19 @@ def power_unit(dbm_offset: float | None) -> str:
     return "dBFS" if dbm_offset is None else "dBm"
 
 
-class SurveyWriter:
+class SurveyWriter(LineFile):
     """Appends each row as it comes. `flcss fuse` reads the file like those of `sense`."""
 
     def __init__(
         self, path: Path, dwell: float, pfa: float, dbm_offset: float | None, overwrite: bool
     ) -> None:
         self._dwell, self._pfa, self._offset = dwell, pfa, dbm_offset or 0
-        self._file = path.open("w" if overwrite else "x", buffering=1, newline="", encoding="utf-8")
-        self._rows = csv.writer(self._file, lineterminator="\n")
-        self._rows.writerow(
-            "time duration channel frequency width score state reason occupancy occupancy_low "
-            f"occupancy_high power_{power_unit(dbm_offset).lower()} weakest_snr_db version".split()
+        header = (
+            "time,duration,channel,frequency,width,score,state,reason,occupancy,occupancy_low,"
+            f"occupancy_high,power_{power_unit(dbm_offset).lower()},weakest_snr_db,version\n"
         )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
+        super().__init__(path, overwrite, header)
+        self._rows = csv.writer(SimpleNamespace(write=self.append), lineterminator="\n")
 
     def write(self, row: Row) -> None:
         channel, time, found = row

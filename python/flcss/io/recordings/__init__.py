@@ -10,9 +10,9 @@ from ...files import PathLike
 from . import plain_files, sigmf_files
 from .dataset import Channels, Dataset
 from .labels import Span
-from .recording import Capture, Recording
+from .recording import Capture, Recording, refuse_repeats
 
-__all__ = ["Capture", "Recording", "Span", "open_recording"]
+__all__ = ["Capture", "Recording", "Span", "open_recording", "refuse_repeats"]
 
 
 def open_recording(

@@ -2,6 +2,7 @@
 """Interleaved IQ on standard input."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from ..._kernels import IqReader
@@ -47,6 +48,7 @@ class Pipe:
         self._reader = IqReader(NAME, descriptor, component, len(picks), picks, {})
         self.receiver = Receiver(len(picks), rate, frequency)
         self.start, self.length = start, count
+        self.files = [Path(f"/dev/fd/{descriptor}")]
 
     def connect(self, top: Any) -> list[Port]:
         rate = self.receiver.rate

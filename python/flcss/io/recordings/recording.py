@@ -2,6 +2,7 @@
 """The channels of one or more datasets, as one source."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
@@ -44,6 +45,7 @@ class Recording:
         count: int | None,
     ) -> None:
         check_settings(rate, frequency, start, count)
+        start, count = int(start), count and int(count)
         _check_together(datasets)
         first = datasets[0]
         self.datasets, self.start = datasets, start
@@ -89,12 +91,9 @@ class Recording:
         breaks = [self.start + capture.start for capture in self.captures]
         return spans(annotations, breaks, self.start + self.length)
 
-    def refuse_as_output(self, *outputs: Path) -> None:
-        """Guards the recording's own files, which not even --overwrite may replace."""
-        own = [path for d in self.datasets for path in (d.stored.path, d.metadata_path) if path]
-        for output in outputs:
-            if output.parent.resolve() / output.name in [path.resolve() for path in own]:
-                raise InputError(f"{output} is being read; give the output another name.")
+    @property
+    def files(self) -> list[Path]:
+        return [path for d in self.datasets for path in (d.stored.path, d.metadata_path) if path]
 
     def block(self) -> Any:
         """A new source block, with one output a channel."""
@@ -122,6 +121,8 @@ def check_settings(
         raise InputError(f"A frequency must be at most 1e12 Hz, not {frequency:g}.")
     if start < 0 or (count is not None and count < 1):
         raise InputError("--start must be 0 or more, and --count 1 or more.")
+    if start % 1 or (count or 0) % 1:
+        raise InputError("--start and --count must be whole numbers of samples.")
 
 
 def nanoseconds(samples: int, rate: float) -> int:
@@ -137,14 +138,20 @@ def _agreed(what: str, stated: float | None, given: float | None, name: str) -> 
     return None if value is None else float(value)
 
 
+def refuse_repeats(datasets: Iterable[Dataset]) -> None:
+    seen = set()
+    for dataset in datasets:
+        place = (dataset.stored.path.resolve(), dataset.stored.offset + dataset.extents[0])
+        if place in seen:
+            raise InputError(f"{dataset.name} is named twice; give each recording once.")
+        seen.add(place)
+
+
 def _check_together(datasets: list[Dataset]) -> None:
     """Refuses files that cannot be the channels of one receiver."""
-    first, seen = datasets[0], set()
+    refuse_repeats(datasets)
+    first = datasets[0]
     for other in datasets:
-        place = (other.stored.path.resolve(), other.stored.offset + other.extents[0])
-        if place in seen:
-            raise InputError(f"{other.name} is named twice; give each channel's file once.")
-        seen.add(place)
         pairs = list(zip(first.segments, other.segments, strict=False))
         differences = {
             "sample rate": first.receiver.rate != other.receiver.rate,
