@@ -23,8 +23,8 @@ SHAPES = [
 ]
 
 
-def calibrate(channels: int, window: int) -> Calibration:
-    windows = measure(noise(200, channels, window, seed=1), window, default_bands(channels, window))
+def calibrate(channels: int, window: int, bands: int) -> Calibration:
+    windows = measure(noise(200, channels, window, seed=1), window, bands)
     return Calibration(windows, Receiver(channels, rate=1e6))
 
 
@@ -42,25 +42,26 @@ def call_rate(detector: Detector, samples: np.ndarray, window: int) -> float:
     return samples.shape[1] / 1e6 / time
 
 
+def rates(calibration: Calibration, folder: Path) -> tuple[float, float, float]:
+    channels, window = calibration.channels, calibration.window
+    node = partial(flcss.sensing_node, calibration)
+    sink = flcss.decision_sink(folder / "decisions.jsonl", overwrite=True)
+    return (
+        call_rate(Detector(calibration), noise(channels, (1 << 22) // channels), window),
+        flowgraph_rate([node(), blocks.null_sink(4)], channels, 1),
+        flowgraph_rate([node(), sink], channels, 1),
+    )
+
+
 def rows(folder: Path) -> Iterator[tuple[object, ...]]:
     for channels, window in SHAPES:
-        calibration = calibrate(channels, window)
-        node = partial(flcss.sensing_node, calibration)
-        scores = flowgraph_rate([node(), blocks.null_sink(4)], channels, 1)
-        sink = flcss.decision_sink(folder / "decisions.jsonl", overwrite=True)
-        written = flowgraph_rate([node(), sink], channels, 1)
         usual = usual_rate(channels, window, folder)
-        called = call_rate(Detector(calibration), noise(channels, (1 << 22) // channels), window)
-        yield (
-            channels,
-            window,
-            calibration.noise.bands,
-            called,
-            scores,
-            written,
-            usual,
-            written / usual,
-        )
+        # The usual way has no sub-bands, so one band is the same job.
+        for bands in dict.fromkeys([default_bands(channels, window), 1]):
+            if channels * bands == 1:  # That leaves nothing to see, for the usual way too.
+                continue
+            ours = rates(calibrate(channels, window, bands), folder)
+            yield channels, window, bands, *ours, usual, ours[-1] / usual
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ public:
         this->set_relative_rate(
             1, std::clamp<size_t>((1 << 18) / d_sums->channels(), 1 << 12, 1 << 16));
         // Room for a good batch, in the whole pages that a buffer must have.
-        const size_t batch = std::clamp<size_t>((1 << 17) / d_sums->size(), 8, 4096);
+        const size_t batch = std::clamp<size_t>((1 << 19) / d_sums->size(), 8, 8192);
         for (int port = 0; port < 2; port++) {
             const size_t bytes = item_sizes(*d_sums)[port], page = 4096 / std::gcd(bytes, 4096);
             const size_t items = std::max(batch, (1 << 16) / bytes);

@@ -162,6 +162,9 @@ void iq_reader::unpack(size_t count, outputs out, size_t at)
         for (size_t stream = 0; stream < streams(); stream++) {
             const char* from = frames + d_picks[stream] * sizeof(sample);
             sample* to = out[stream] + at + done;
+            // The last reader of this memory was another core, and each store would wait for it.
+            for (size_t i = 0; i < size; i += 64 / sizeof(sample))
+                __builtin_prefetch(to + size + i, 1);
 #pragma GCC unroll 8
             for (size_t i = 0; i < size; i++)
                 std::memcpy(to + i, from + i * channels * sizeof(sample), sizeof(sample));

@@ -2,6 +2,7 @@
 """One receiver's whole chain: samples in, calibrated scores out."""
 
 import math
+import time
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,10 @@ from .own_transmissions import TRANSMISSION, OwnTransmissions
 
 ModelChoice = Model | PathLike | None
 
+# A batch costs as much as a hundred windows, here and in the sinks, so small ones are left to grow.
+LATENCY = 0.002  # s
+SMALL_BATCH = 2048, 1 << 20  # windows and bytes: a quarter of the input buffer
+
 
 class sensing_node(gr.hier_block2):
     """A complex stream for each calibrated channel in, and one score a window out.
@@ -33,7 +38,8 @@ class sensing_node(gr.hier_block2):
     A score is standard normal while the channel is idle, and NaN where that cannot be known.
     `channels` and `rate` are checked against the calibration if given. Windows that start within
     `settling` seconds of a retune are unknown. A calibration made with --select filters its
-    channel out of the band; `select` names the one that is meant, such as "602M:6M".
+    channel out of the band; `select` names the one that is meant, such as "602M:6M". A window
+    waits up to `latency` seconds for others to be scored with, which saves processor time.
     """
 
     def __init__(
@@ -45,6 +51,7 @@ class sensing_node(gr.hier_block2):
         settling: float = 0.0,
         provider: str = CPU,
         select: str = "",
+        latency: float = LATENCY,
     ) -> None:
         wanted = parse_channel(select) if select else None
         calibration = calibration_for(load_calibrations(calibration), wanted)
@@ -53,7 +60,7 @@ class sensing_node(gr.hier_block2):
             Receiver(channels, rate or None, width=calibration.receiver.width)
         )
         detector = detector_for(calibration, load_model(model, provider))
-        self._scorer = _Scorer(detector, provider, wanted)
+        self._scorer = _Scorer(detector, provider, wanted, latency)
         self.set_model, self.try_model = self._scorer.set_model, self._scorer.try_model
         super().__init__(
             "sensing_node",
@@ -84,7 +91,9 @@ class sensing_node(gr.hier_block2):
 class _Scorer(InferenceBlock):
     """Features, model and score map in one block, so that all three change in the same window."""
 
-    def __init__(self, detector: Detector, provider: str, wanted: Channel | None) -> None:
+    def __init__(
+        self, detector: Detector, provider: str, wanted: Channel | None, latency: float
+    ) -> None:
         self.detector, self._provider, self._wanted = detector, provider, wanted
         channels = detector.calibration.channels
         self._shape = detector.bands, channels, channels
@@ -94,6 +103,7 @@ class _Scorer(InferenceBlock):
             inputs.append((np.complex64, (channels * detector.calibration.window,)))
         super().__init__("sensing_node", inputs, 1)
         self._clock = StreamClock()
+        self._latency, self._due = latency, 0.0
         self._refusal = ""  # why no window can be scored
         self._own, self._scored = OwnTransmissions(), 0
         self.message_port_register_in(TRANSMISSION)
@@ -107,6 +117,15 @@ class _Scorer(InferenceBlock):
         if detector.model.features.use_samples and not self._has_samples:
             raise InputError(f"{detector.model.name} needs samples; restart the node with it.")
         self.detector = detector
+
+    def work(self, input_items: Any, output_items: Any) -> int:
+        size = len(output_items[0]), max(rows.nbytes for rows in input_items)
+        small = all(each < limit for each, limit in zip(size, SMALL_BATCH, strict=True))
+        if small and (wait := self._due - time.monotonic()) > 0:
+            time.sleep(wait)
+            return 0
+        self._due = time.monotonic() + self._latency
+        return super().work(input_items, output_items)
 
     def on_transmission(self, message: Any) -> None:
         self._own.add(message)

@@ -14,6 +14,8 @@ from . import options, select_options
 from .report_options import OpenSender, report_options
 from .source_options import OpenSource, source_options
 
+RECORDING_LATENCY = 0.008  # s: nobody waits for single windows of a file
+
 
 @click.command()
 @source_options
@@ -52,12 +54,13 @@ def command(
 
     from ..blocks.runner import run
     from ..blocks.score_sink import score_sink
-    from ..blocks.sensing_node import sensing_node
+    from ..blocks.sensing_node import LATENCY, sensing_node
     from ..blocks.subband_detector import subband_detector
     from ..blocks.subband_node import subband_node
     from ..channel_calibrations import calibration_for, load_calibrations
     from ..channels import parse_channel
     from ..io.decisions import DecisionWriter
+    from ..io.recordings import Recording
     from ..io.selection import band_of
     from ..occupancy import Occupancy
     from ..tally import Tally
@@ -90,7 +93,10 @@ def command(
         decider = subband_detector(1, subbands, model, noise)
         top.connect(node, decider)
     else:
-        node = decider = sensing_node(noise, model, settling=settling, select=select or "")
+        latency = RECORDING_LATENCY if isinstance(source, Recording) else LATENCY
+        node = decider = sensing_node(
+            noise, model, settling=settling, select=select or "", latency=latency
+        )
     tally = Occupancy(window, pfa, len(noise.noise)) if noise.wideband else Tally(window, pfa)
     ports = source.connect(top)
     for channel, port in enumerate(ports):

@@ -95,7 +95,7 @@ def _held_out_logits(noise: Windows, model: Model) -> NDArray[np.float32]:
     if not (np.isfinite(logits).all() and (high > median).all()):
         raise InputError(
             f"{model.name} gives constant or non-finite outputs for this noise, so no threshold "
-            "can be set; use another model."
+            "can be set; use another model, or more channels or --bands."
         )
     return logits
 
