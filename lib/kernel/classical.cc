@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "kernel/simd.h"
+
 #include <gnuradio/flcss/kernel/classical.h>
 
 #include <Eigen/Cholesky>
@@ -7,60 +9,108 @@
 #include <algorithm>
 #include <stdexcept>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernel/classical.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::flcss::kernel::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+//! Of \p count complex numbers, each times \p scale so that its square cannot overflow.
+float sum_magnitudes(const float* parts, size_t count, float scale)
+{
+    const hn::ScalableTag<float> d;
+    auto sums = hn::Zero(d);
+    size_t i = 0;
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+        auto low = hn::LoadU(d, parts + 2 * i) * hn::Set(d, scale);
+        auto high = hn::LoadU(d, parts + 2 * i + hn::Lanes(d)) * hn::Set(d, scale);
+        low *= low, high *= high;
+        sums += hn::Sqrt(hn::OddEven(high, low) + hn::Reverse2(d, hn::OddEven(low, high)));
+    }
+    float sum = hn::GetLane(hn::SumOfLanes(d, sums));
+    for (; i < count; i++) {
+        const float re = parts[2 * i] * scale, im = parts[2 * i + 1] * scale;
+        sum += std::sqrt(re * re + im * im);
+    }
+    return sum;
+}
+
+} // namespace gr::flcss::kernel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace gr::flcss::kernel {
+
+HWY_EXPORT(sum_magnitudes);
+
 namespace {
 
 // Column-major, so it holds the conjugate, which has the same statistics.
 using matrix = Eigen::MatrixXcf;
+using view = Eigen::Map<const matrix>;
 
 //! Below this share of the trace, an eigenvalue is lost in rounding.
 constexpr float resolution = 1e-6f;
+
+auto parts(const view& r)
+{
+    return Eigen::Map<const Eigen::ArrayXf>(reinterpret_cast<const float*>(r.data()), 2 * r.size());
+}
 
 struct extremes {
     float least, greatest;
 };
 
-extremes eigenvalues(const matrix& r)
+//! Of the covariance divided by its mean power.
+extremes eigenvalues(const view& r, float power)
 {
-    const Eigen::SelfAdjointEigenSolver<matrix> solver(r, Eigen::EigenvaluesOnly);
+    const Eigen::SelfAdjointEigenSolver<matrix> solver(r * (1 / power), Eigen::EigenvaluesOnly);
     const auto& values = solver.eigenvalues();
     return { std::max(values(0), resolution * r.rows()), values(r.rows() - 1) };
 }
 
-// Each takes the covariance divided by its mean power, and that power.
+// Each takes the covariance and its mean power.
 
-float energy(const matrix&, float power) { return power; }
+float energy(const view&, float power) { return power; }
 
-float mme(const matrix& r, float)
+float mme(const view& r, float power)
 {
-    const auto [least, greatest] = eigenvalues(r);
+    const auto [least, greatest] = eigenvalues(r, power);
     return greatest / least;
 }
 
-float dmm(const matrix& r, float power)
+float dmm(const view& r, float power)
 {
-    const auto [least, greatest] = eigenvalues(r);
+    const auto [least, greatest] = eigenvalues(r, power);
     return (greatest - least) * power;
 }
 
-float eme(const matrix& r, float) { return 1 / eigenvalues(r).least; }
+float eme(const view& r, float power) { return 1 / eigenvalues(r, power).least; }
 
-float cav(const matrix& r, float) { return r.cwiseAbs2().cwiseSqrt().sum() / r.rows(); }
+float cav(const view& r, float power)
+{
+    return HWY_DYNAMIC_DISPATCH(sum_magnitudes)(parts(r).data(), r.size(), 1 / power) / r.rows();
+}
 
 //! The squares of the whole factor, which add up to the trace, over those of its diagonal.
-float cholesky(const matrix& r, float)
+float cholesky(const view& r, float power)
 {
-    const Eigen::LLT<matrix> factor(r +
-                                    resolution * r.rows() * matrix::Identity(r.rows(), r.rows()));
-    return factor.info() == Eigen::Success ? r.rows() / factor.matrixLLT().diagonal().squaredNorm()
+    const auto size = r.rows();
+    const Eigen::LLT<matrix> factor(r * (1 / power) +
+                                    resolution * size * matrix::Identity(size, size));
+    return factor.info() == Eigen::Success ? size / factor.matrixLLT().diagonal().squaredNorm()
                                            : NAN;
 }
 
-float glrt(const matrix& r, float) { return eigenvalues(r).greatest; }
+float glrt(const view& r, float power) { return eigenvalues(r, power).greatest; }
 
 constexpr struct {
     const char* name;
-    float (*statistic)(const matrix&, float);
+    float (*statistic)(const view&, float);
 } detectors[] = { { "energy", energy }, { "mme", mme },           { "dmm", dmm },  { "eme", eme },
                   { "cav", cav },       { "cholesky", cholesky }, { "glrt", glrt } };
 
@@ -94,11 +144,13 @@ classical::classical(int channels, const std::string& name) : d_channels(channel
 
 float classical::operator()(const std::complex<float>* covariance) const
 {
-    const Eigen::Map<const matrix> r(covariance, d_channels, d_channels);
+    const view r(covariance, d_channels, d_channels);
     const float power = r.diagonal().real().mean();
-    if (!r.allFinite() || !std::isnormal(power) || power < 0)
+    const bool finite = (parts(r) * 0).sum() == 0; // many times faster than allFinite()
+    if (!finite || !std::isnormal(power) || power < 0)
         return NAN;
-    return detectors[d_index].statistic(r * (1 / power), power);
+    return detectors[d_index].statistic(r, power);
 }
 
 } // namespace gr::flcss::kernel
+#endif

@@ -299,7 +299,6 @@ covariance::covariance(int channels, long window, bool remove_mean, int bands)
     const size_t even = round_up(d_channels, 2), longest = d_chunk + max_bands;
     if (bands > 1)
         d_splitter = std::make_unique<band_splitter>(d_channels, bands, longest);
-    d_backlog.resize(d_channels * longest);
     d_scratch.resize(2 * even * longest + widest_vector);
     d_partial.resize(2 * entry(0, even) * std::max(d_bands, widest_vector) + widest_vector);
 }
@@ -314,6 +313,8 @@ void covariance::add(const complex* const* channels, size_t first, size_t count)
         const size_t left = d_window - d_summed;
         const size_t length = left < d_chunk + widest_vector ? left : d_chunk;
         const size_t taken = std::min(count, length - d_waiting);
+        if (taken < length)
+            d_backlog.resize(d_channels * (d_chunk + max_bands));
         for (size_t i = 0; i < d_channels; i++) {
             samples[i] = channels[i] + first;
             if (taken < length) {
