@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from gnuradio import blocks, flcss
-from gnuradio.flcss.detection import Calibration, Detector, default_bands, measure
+from gnuradio.flcss.detection import Calibration, Detector, default_bands, load_model, measure
 from gnuradio.flcss.models.architectures import ARCHITECTURES
 from gnuradio.flcss.receiver import Receiver
 from harness import flowgraph_rate, noise, seconds, table
@@ -64,6 +64,13 @@ def rows(folder: Path) -> Iterator[tuple[object, ...]]:
             yield channels, window, bands, *ours, usual, ours[-1] / usual
 
 
+def scoring() -> Iterator[tuple[object, ...]]:
+    for model, channels in ("", 16), ("glrt", 16), ("", 5):
+        detector = Detector(calibrate(channels, 1000, 1), load_model(model))
+        windows = measure(noise(500, channels, 1000), 1000)
+        yield model or "built-in", channels, seconds(partial(detector, windows)) / 500 * 1e6
+
+
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         table(
@@ -80,3 +87,4 @@ if __name__ == "__main__":
             ],
             rows(Path(scratch)),
         )
+    table("From covariances to scores", ["Detector", "P", "µs a window"], scoring())
