@@ -6,6 +6,7 @@ samples that cost nothing. The rate of `sense` includes writing its decisions, a
 start-up time that the second table gives. TMPDIR needs 4 GB.
 """
 
+import mmap
 import os
 import subprocess
 import time
@@ -48,7 +49,8 @@ def write_noise(path: Path, size: int, seed: int) -> None:
 
 
 def read_seconds(path: Path) -> float:
-    buffer, started = bytearray(1 << 18), time.perf_counter()
+    # Aligned, as some processors copy to a buffer that is not at a fifth of the speed.
+    buffer, started = mmap.mmap(-1, 1 << 18), time.perf_counter()
     with path.open("rb", buffering=0) as file:
         while file.readinto(buffer):
             pass

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gnuradio/flcss/api.h>
+#include <volk/volk_alloc.hh>
 
 #include <complex>
 #include <cstdint>
@@ -61,7 +62,7 @@ private:
     size_t d_chunk; // samples that are read at once
     //! Null where the file holds native floats.
     void (*d_convert)(const char* bytes, size_t count, float* out) = nullptr;
-    std::vector<char> d_bytes;
+    volk::vector<char> d_bytes; // aligned, or some processors copy at a fifth of the speed
     std::vector<std::complex<float>> d_converted;
     size_t d_held = 0; // bytes of a sample that a pipe has given only in part
     int d_descriptor;
