@@ -22,7 +22,7 @@ from harness import flowgraph_rate, noise, table
 SIZE = 4 * 10**9  # bytes
 PIECE = 32 * 10**6  # bytes of noise, which the large file repeats
 CASES = [("cf32", 16), ("cf32", 2), ("ci16", 8)]
-REPEATS = 2
+REPEATS = 4
 
 
 def flcss(*arguments: object) -> tuple[float, float]:
