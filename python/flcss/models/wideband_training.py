@@ -19,7 +19,7 @@ from .wideband import PatternCnn, SubbandNetwork
 PAPER_SNRS_DB = range(-20, 1)
 NODES = 1, 1, 1, 1, 2, 3, 4, 6, 8, 16, 16, 16, 32
 SUBBANDS = *[30] * 14, 2, 4, 6, 8, 12, 16, 20  # A model must see close edges to serve them.
-# Transmitters, and the range of their widths in sub-bands of 30. None stands for the paper's patterns.
+# Transmitters, and the range of their widths among 30 sub-bands. None means the paper's patterns.
 SIGNALS = [
     *[(1, None)] * 4,
     *[(1, widths) for widths in ((1, 1), (2, 8), (8, 16), (16, 30))],
