@@ -10,6 +10,7 @@ parameters:
 - {id: select, label: Select, dtype: string, hide: part}
 - {id: rate, label: Sample Rate, dtype: real, default: '0', hide: part}
 - {id: settling, label: Settling (s), dtype: real, default: '0.005', hide: part}
+- {id: latency, label: Latency (s), dtype: real, default: '0.002', hide: part}
 - {id: provider, label: Execution Provider, dtype: string, default: CPUExecutionProvider, hide: part}
 
 inputs:
@@ -22,11 +23,11 @@ outputs:
 
 asserts:
 - ${ 1 <= channels <= 64 }
-- ${ rate >= 0 and settling >= 0 }
+- ${ rate >= 0 and settling >= 0 and 0 <= latency <= 1 }
 
 templates:
   imports: from gnuradio import flcss
-  make: flcss.sensing_node(${calibration}, ${model}, ${channels}, ${rate}, ${settling}, ${provider}, ${select})
+  make: flcss.sensing_node(${calibration}, ${model}, ${channels}, ${rate}, ${settling}, ${provider}, ${select}, ${latency})
   callbacks:
   - try_model(${model})
 
@@ -38,6 +39,7 @@ documentation: |-
   Select: with a calibration made with --select, the channel to filter out of the band, such as 602M:6M or tv8:30. Windows are unknown while the radio is not tuned so that it lies where it did in the calibration. It may be empty if the calibration holds one channel.
   Sample Rate: checked against the calibration; 0 takes the calibration's.
   Settling: windows that start this soon after a retune are unknown.
+  Latency: how long a window may wait for others to be scored with. Less takes more processor time.
 
   In: one complex stream a channel, at the gain of the calibration.
   score: carries rx_time, rx_rate (windows a second) and rx_freq at the start and after each break, and a "reason" tag where it turns NaN.

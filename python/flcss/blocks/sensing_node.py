@@ -53,6 +53,8 @@ class sensing_node(gr.hier_block2):
         select: str = "",
         latency: float = LATENCY,
     ) -> None:
+        if not 0 <= latency <= 1:
+            raise InputError(f"A node's latency must be from 0 to 1 s, not {latency:g}.")
         wanted = parse_channel(select) if select else None
         calibration = calibration_for(load_calibrations(calibration), wanted)
         channels = channels or calibration.channels
