@@ -135,9 +135,11 @@ def _pair(store: Store, meta: str) -> Dataset:
 
 def _json(store: Store, name: str) -> Any:
     with store.open(name) as file:
-        text = file.read(MOST_METADATA + 1)
-    if len(text) > MOST_METADATA:
-        raise InputError(f"{store.describe(name)} is over 256 MiB; give it fewer annotations.")
+        file.seek(MOST_METADATA)
+        if file.read(1):
+            raise InputError(f"{store.describe(name)} is over 256 MiB; give it fewer annotations.")
+        file.seek(0)
+        text = file.read()
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
