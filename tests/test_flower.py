@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pytest
 from gnuradio.flcss.federated import checkpoints
-from gnuradio.flcss.federated.flower.processes import free_port
+from gnuradio.flcss.federated.flower import app, node
+from gnuradio.flcss.federated.flower.processes import free_port, running
+from gnuradio.flcss.federated.settings import Settings
 from sites import WINDOW, largest_difference, record, stored_weights
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -128,6 +130,16 @@ def test_a_killed_node_costs_its_update_and_a_killed_server_resumes(cli, hosts):
     in_process(cli, "a", *options, "--resume")
     assert_same("server/global.onnx", "federation/global.onnx")
     assert_same("a/personal.onnx", "federation/personal-a.onnx")
+
+
+def test_a_supernode_that_hangs_on_its_way_out_is_replaced(cli, tmp_path, monkeypatch):
+    cli("federate", "keys", "a")
+    scripts = ["echo KeyboardInterrupt; sleep 3600", f"touch $FLWR_HOME/{app.DONE}"]
+    monkeypatch.setattr(
+        node, "running", lambda _, *rest: running(["sh", "-c", scripts.pop(0)], *rest)
+    )
+    node.join([], Settings(), "", Path("federation-keys/a"), tmp_path, print)
+    assert not scripts
 
 
 def test_a_stalled_node_does_not_hold_up_asynchronous_rounds(cli, hosts):

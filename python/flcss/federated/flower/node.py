@@ -36,7 +36,9 @@ def join(
             ]
             with running(arguments, home, output / LOG) as node:
                 ends = home / app.DONE, home / app.FAILED
-                while node.alive and not node.failed and not any(map(Path.exists, ends)):
+                while node.alive and not (
+                    node.failed or node.interrupted or any(map(Path.exists, ends))
+                ):
                     app.count_rounds(home, advance)
                     time.sleep(POLL)
             if (home / app.DONE).exists():
@@ -44,7 +46,7 @@ def join(
             if (home / app.FAILED).exists():
                 raise InputError((home / app.FAILED).read_text())
             # A SuperNode also ends, without fault, when the server is restarted.
-            if node.failed:
+            if node.failed and not node.interrupted:
                 raise InputError(_why_it_ended("".join(node.last_lines), server, keys, output))
             time.sleep(POLL)
 

@@ -48,6 +48,11 @@ class Program:
         """Whether the program, or an app that it started, has ended in an error."""
         return any(FAILURE in line for line in self.last_lines)
 
+    @property
+    def interrupted(self) -> bool:
+        """Flower interrupts itself when the server forgets it, and hangs if it does so twice."""
+        return "KeyboardInterrupt\n" in self.last_lines
+
     def stop(self) -> None:
         assert self._process.stdin
         self._process.stdin.close()
