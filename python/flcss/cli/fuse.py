@@ -105,8 +105,9 @@ def command(
         raise InputError(f"--k {k} is more than the {len(files)} nodes; lower it.")
     for path in filter(None, (output, save_trust)):
         refuse_existing(path, overwrite)
-    refuse_inputs([output], [*files, labels, trust, save_trust])
-    refuse_inputs([save_trust], [*files, labels])
+    # A live centre writes through a link.
+    refuse_inputs([output and output.resolve()], [*files, labels, trust, save_trust])
+    refuse_inputs([save_trust and save_trust.resolve()], [*files, labels])
 
     centre = Centre(rule, pfa, k or 0, 10 * clock_error, None if files else deadline)
     tally = Tally(centre)
