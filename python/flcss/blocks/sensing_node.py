@@ -29,7 +29,7 @@ ModelChoice = Model | PathLike | None
 
 # A batch costs as much as a hundred windows, here and in the sinks, so small ones are left to grow.
 LATENCY = 0.002  # s
-SMALL_BATCH = 2048, 1 << 20  # windows and bytes: a quarter of the input buffer
+SMALL_WINDOWS, SMALL_BYTES = 2048, 1 << 20  # a quarter of the input buffer
 
 
 class sensing_node(gr.hier_block2):
@@ -121,8 +121,8 @@ class _Scorer(InferenceBlock):
         self.detector = detector
 
     def work(self, input_items: Any, output_items: Any) -> int:
-        size = len(output_items[0]), max(rows.nbytes for rows in input_items)
-        small = all(each < limit for each, limit in zip(size, SMALL_BATCH, strict=True))
+        size = max(rows.nbytes for rows in input_items)
+        small = len(output_items[0]) < SMALL_WINDOWS and size < SMALL_BYTES
         if small and (wait := self._due - time.monotonic()) > 0:
             time.sleep(wait)
             return 0

@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from ..errors import InputError
-from ..files import atomic_path, refuse_existing, refuse_inputs
+from ..files import atomic_path, refuse_existing
 from ..simulation import Scene
 from . import options, training_options, wideband
 from .scene_options import SCENE_OPTIONS, Numbers, scene_options
@@ -76,18 +76,14 @@ def command(
             "--samples-per-symbol 2 or more, and --offset random."
         )
 
-    from ..io.recordings import open_recording
     from ..models import training
     from ..models.architectures import ARCHITECTURES
     from ..models.examples import faint, hold_out, simulated
 
     chosen, channels = ARCHITECTURES[architecture], scene.channels
     if recordings:
-        refuse_inputs(
-            [output], [file for path in recordings for file in open_recording(path).files]
-        )
         sets, channels = training_options.read_examples(
-            chosen, recordings, scene.window, sensed=trust_verdicts
+            chosen, recordings, scene.window, sensed=trust_verdicts, output=output
         )
     else:
         scenes = [scene.at_snr(each) for each in snr] if snr else faint(scene)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import InputError
+from ..files import refuse_inputs
 from .terminal import progress
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def read_examples(
     window: int,
     channels: int | None = None,
     sensed: bool = False,
+    output: Path | None = None,
 ) -> tuple[list["Examples"], int]:
     """The labelled windows of each recording, and the channel count for a network that has one."""
     from ..io.recordings import open_recording, refuse_repeats
@@ -56,6 +58,7 @@ def read_examples(
 
     recordings = [open_recording(path) for path in paths]
     refuse_repeats(dataset for recording in recordings for dataset in recording.datasets)
+    refuse_inputs([output], [file for recording in recordings for file in recording.files])
     channels = channels or recordings[0].receiver.channels
     for recording in recordings:
         if chosen.fixed_geometry and recording.receiver.channels != channels:

@@ -34,7 +34,7 @@ def _effective_count(hits: np.ndarray, groups: np.ndarray) -> float:
     """How many independent windows would give the spread that is seen between the groups."""
     share = np.mean(hits)
     errors = np.bincount(np.unique(groups, return_inverse=True)[1], hits - share)
-    if len(errors) == 1 or not np.ptp(errors):
+    if not np.ptp(errors):
         return len(hits)
     variance = np.var(errors, ddof=1) * len(errors) / len(hits) ** 2
     widening = (stdtrit(len(errors) - 1, 0.975) / Z_95) ** 2

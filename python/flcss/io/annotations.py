@@ -109,7 +109,8 @@ class AnnotationWriter:
                 "core:label": State(state).name.lower(),
                 "core:generator": SENSE,
             }
-            if self._width:  # Some viewers draw nothing without edges, and put no centre at 0.
+            # Some viewers draw nothing without edges. They put an unknown centre at 0.
+            if self._width:
                 annotation["core:freq_lower_edge"] = (frequency or 0) + lower * self._width
                 annotation["core:freq_upper_edge"] = (frequency or 0) + upper * self._width
             yield annotation
